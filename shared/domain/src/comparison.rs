@@ -1,0 +1,36 @@
+//! Two snapshots side by side, in full. Rules see this; the delta is its first hundred entries of each kind.
+
+use foldhash::HashMap;
+
+use crate::snapshot::{Item, Snapshot};
+
+#[derive(Debug)]
+pub struct Comparison<'a> {
+    pub before: &'a Snapshot,
+    pub after: &'a Snapshot,
+    pub added: Vec<&'a Item>,
+    pub removed: Vec<&'a Item>,
+    /// Each item as it was and as it is.
+    pub changed: Vec<(&'a Item, &'a Item)>,
+    pub unchanged: Vec<(&'a Item, &'a Item)>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(before: &'a Snapshot, after: &'a Snapshot) -> Self {
+        let mut unmatched: HashMap<&str, &Item> = before.items.iter().map(|item| (item.key.as_str(), item)).collect();
+        let (mut added, mut changed, mut unchanged) = (vec![], vec![], vec![]);
+        for item in &after.items {
+            match unmatched.remove(item.key.as_str()) {
+                None => added.push(item),
+                Some(earlier) if earlier.hash == item.hash => unchanged.push((earlier, item)),
+                Some(earlier) => changed.push((earlier, item)),
+            }
+        }
+        let removed = before.items.iter().filter(|item| unmatched.contains_key(item.key.as_str())).collect();
+        Self { before, after, added, removed, changed, unchanged }
+    }
+
+    pub fn differs(&self) -> bool {
+        self.before.hash != self.after.hash
+    }
+}

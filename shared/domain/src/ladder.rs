@@ -1,0 +1,34 @@
+//! When a failed attempt is tried again.
+
+use std::time::Duration;
+
+use crate::time::{HOUR, Jitter, Timestamp};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Ladder {
+    waits: &'static [Duration],
+    repeats_last_wait: bool,
+}
+
+const JITTER_SHARE: f64 = 0.2;
+const WAITS: [Duration; 5] = [
+    Duration::from_mins(1),
+    Duration::from_mins(5),
+    Duration::from_mins(30),
+    HOUR.saturating_mul(2),
+    HOUR.saturating_mul(12),
+];
+
+impl Ladder {
+    pub const MONITOR_WEBHOOK: Self = Self { waits: &WAITS, repeats_last_wait: false };
+    /// The bus is the operator's own, and is promised every event.
+    pub const BUS: Self = Self { waits: WAITS.split_at(3).0, repeats_last_wait: true };
+    pub const SINGLE_ATTEMPT: Self = Self { waits: &[], repeats_last_wait: false };
+
+    /// When to try again after attempt number `failed` (from 1), or `None` to give up.
+    pub fn retry_at(self, failed: u32, now: Timestamp, jitter: Jitter) -> Option<Timestamp> {
+        let beyond = self.waits.last().filter(|_| self.repeats_last_wait);
+        let wait = self.waits.get((failed as usize).saturating_sub(1)).or(beyond)?;
+        Some(now + jitter.apply(*wait, JITTER_SHARE))
+    }
+}

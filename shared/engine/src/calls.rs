@@ -1,0 +1,74 @@
+//! A direct call to an endpoint or recipe: the same data as a run, at the same price.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use watchbell_domain::id::RequestId;
+use watchbell_domain::problem::{Kind, Problem};
+use watchbell_domain::served::Served;
+use watchbell_domain::target::TargetRequest;
+use watchbell_domain::time::Timestamp;
+
+use crate::billing::Payer;
+use crate::ports::catalogue::{Call, FetchError, Listing};
+use crate::ports::clock::within;
+use crate::records::log::LogEntry;
+use crate::store::Write;
+use crate::{Api, Result, Session};
+
+/// For work done while the caller waits. API Gateway gives up after 29 s.
+pub(crate) const INLINE_DEADLINE: Duration = Duration::from_secs(25);
+
+pub struct Called {
+    pub served: Arc<Served>,
+    pub credits: u64,
+    pub cached: bool,
+    pub age: Duration,
+    pub balance: Option<u64>,
+}
+
+pub(crate) fn too_slow(deadline: Duration) -> Problem {
+    Kind::UpstreamError.because(format!("the source did not answer within {} s", deadline.as_secs()))
+}
+
+pub(crate) fn put_off(cause: &str) -> Problem {
+    Kind::Unavailable.because(format!("{cause}; nothing was recorded or charged, so try again"))
+}
+
+impl Api {
+    pub async fn listings(&self) -> Result<Vec<Listing>> {
+        self.runner.catalogue.listings().await
+    }
+
+    pub async fn call(&self, session: &Session, id: &RequestId, request: TargetRequest) -> Result<Called> {
+        let (context, catalogue, caller) = (&*self.context, &self.runner.catalogue, session.account.caller());
+        let target = catalogue.resolve(request, &caller).await?;
+        let payer = || Payer::new(context, session.account.clone(), session.key.clone());
+        payer().await?.afford(catalogue.price(&target).await?.max).map_err(|shortfall| shortfall.problem)?;
+
+        let call = Call { target: &target, caller: &caller, known: None, cached_since: Some(Timestamp::EPOCH) };
+        let answer = match within(&*context.clock, INLINE_DEADLINE, catalogue.fetch(call)).await {
+            Some(Ok(answer)) => answer,
+            Some(Err(FetchError::Failed(problem))) => return Err(problem.into()),
+            Some(Err(FetchError::PutOff(cause))) => return Err(put_off(&cause).into()),
+            None => return Err(too_slow(INLINE_DEADLINE).into()),
+        };
+        let served = answer.served.ok_or_else(|| Kind::UpstreamError.because("the source sent no data"))?;
+        let (credits, cached) = (answer.credits, answer.cached);
+
+        let charge = || async {
+            let payer = payer().await?;
+            payer.afford(credits).map_err(|shortfall| shortfall.problem)?;
+            let (key, source) = (payer.key.id.clone(), target.source.to_string());
+            let entry =
+                LogEntry { id: id.clone(), at: context.now(), key, source, run: None, credits, cached, error: None };
+            let mut write = Write::new(context);
+            write.log(&payer.account.id, vec![entry], payer.debits(credits));
+            payer.charge(&mut write, credits);
+            write.commit().await?;
+            Ok(payer.balance_after(context, credits).await)
+        };
+        let balance = context.retrying(charge).await?;
+        Ok(Called { served, credits, cached, age: context.now().since(answer.fetched_at), balance })
+    }
+}

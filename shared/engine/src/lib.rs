@@ -1,0 +1,33 @@
+//! Watchbell's use cases and stored records. It reaches the world only through [`ports`].
+//!
+//! [`Api`] serves callers. [`Scheduler`] queues what falls due, and [`Runner`] and [`Deliverer`] work those queues.
+
+pub mod accounts;
+mod api;
+mod billing;
+mod calls;
+mod chores;
+mod context;
+mod deliverer;
+mod error;
+pub mod monitors;
+mod outbox;
+pub mod ports;
+mod records;
+mod request_log;
+mod run;
+mod scheduler;
+mod store;
+mod usage;
+pub mod view;
+mod worker;
+
+pub use accounts::Session;
+pub use api::{Api, Health, Page, PageRequest};
+pub use calls::Called;
+pub use context::{Context, Options};
+pub use deliverer::Deliverer;
+pub use error::{Error, Result};
+pub use run::Runner;
+pub use scheduler::Scheduler;
+pub use worker::Worker;

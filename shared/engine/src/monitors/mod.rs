@@ -1,0 +1,130 @@
+//! What a caller can do with monitors.
+
+mod create;
+mod delete;
+mod export;
+mod history;
+mod runs;
+mod timeseries;
+mod update;
+mod webhook;
+
+use futures::future::try_join_all;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use watchbell_domain::id::MonitorId;
+use watchbell_domain::problem::{Kind, Problem};
+
+pub use self::create::NewMonitor;
+pub use self::export::{CHANGE_COLUMNS, Export, ExportFormat, ExportKind, ExportRequest, RUN_COLUMNS};
+pub use self::runs::ManualRun;
+pub use self::timeseries::{SeriesRequest, TimeSeries};
+pub use self::update::MonitorChanges;
+use crate::ports::table::{CounterChange, Item, Key};
+use crate::records::account::ACTIVE_MONITORS;
+use crate::records::monitor::{Definition, State, Webhook};
+use crate::store::{Stored, Write, keys};
+use crate::view::MonitorView;
+use crate::{Api, Error, Page, PageRequest, Result, Session};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "MonitorStatus")]
+pub enum Status {
+    Active,
+    Paused,
+}
+
+impl Status {
+    pub(crate) fn of(state: &State) -> Self {
+        if state.paused.is_some() { Self::Paused } else { Self::Active }
+    }
+}
+
+struct MonitorRecords {
+    definition: Stored<Definition>,
+    state: Stored<State>,
+    webhook: Stored<Webhook>,
+}
+
+impl MonitorRecords {
+    fn keys(id: &MonitorId) -> [Key; 3] {
+        [keys::definition(id), keys::state(id), keys::webhook(id)]
+    }
+
+    fn open(items: [Option<Item>; 3]) -> Result<Option<Self>> {
+        let [Some(definition), Some(state), Some(webhook)] = items else { return Ok(None) };
+        Ok(Some(Self {
+            definition: Stored::open(definition)?,
+            state: Stored::open(state)?,
+            webhook: Stored::open(webhook)?,
+        }))
+    }
+}
+
+pub struct MonitorList {
+    pub page: Page<MonitorView>,
+    /// Monitors on this page whose records are damaged. They can still be deleted.
+    pub unreadable: Vec<MonitorId>,
+}
+
+impl Api {
+    pub async fn monitor(&self, session: &Session, id: &str) -> Result<MonitorView> {
+        self.view(self.own_monitor(session, id).await?).await
+    }
+
+    pub async fn monitors(&self, session: &Session, page: PageRequest) -> Result<MonitorList> {
+        let Page { items: ids, next } =
+            self.listed_ids(session.account.id.as_str(), "mon_", page, MonitorId::parse).await?;
+        let wanted: Vec<Key> = ids.iter().flat_map(MonitorRecords::keys).collect();
+        let mut items = self.context.table.get_many(&wanted).await?.into_iter();
+        let (mut views, mut unreadable) = (vec![], vec![]);
+        for id in ids {
+            match MonitorRecords::open(std::array::from_fn(|_| items.next().flatten())) {
+                Ok(monitor) => views.extend(monitor.map(|monitor| self.view(monitor))),
+                Err(_) => unreadable.push(id),
+            }
+        }
+        Ok(MonitorList { page: Page { items: try_join_all(views).await?, next }, unreadable })
+    }
+
+    /// Another account's monitor is refused exactly like one that does not exist, even if it is damaged.
+    async fn own_monitor(&self, session: &Session, id: &str) -> Result<MonitorRecords> {
+        MonitorRecords::open(self.own_items(session, id).await?.2)?.ok_or_else(|| not_found().into())
+    }
+
+    async fn own_items(&self, session: &Session, id: &str) -> Result<(MonitorId, Item, [Option<Item>; 3])> {
+        let id = MonitorId::parse(id).ok_or_else(not_found)?;
+        let [definition, state, webhook] = MonitorRecords::keys(&id);
+        let wanted = [keys::monitor_listing(&session.account.id, &id), definition, state, webhook];
+        let [listing, items @ ..] = self.context.items(wanted).await?;
+        listing.map(|listing| (id, listing, items)).ok_or_else(|| not_found().into())
+    }
+
+    async fn view(&self, MonitorRecords { definition, state, webhook }: MonitorRecords) -> Result<MonitorView> {
+        let price = self.runner.catalogue.price(&definition.target).await?;
+        Ok(MonitorView::new(definition.record, &state, state.due, &webhook, price))
+    }
+}
+
+fn not_found() -> Problem {
+    Kind::MonitorNotFound.because("this account has no monitor with this id")
+}
+
+/// Commits `write` along with a change in the number of active monitors. The table checks the cap, so it is exact.
+async fn commit_counting(mut write: Write<'_>, session: &Session, more_active: i64) -> Result<()> {
+    let (counts, limit) = (keys::counts(&session.account.id), session.account.monitor_limit);
+    let change = CounterChange::new(ACTIVE_MONITORS, more_active);
+    match more_active {
+        0 => {}
+        1.. => write.add(counts.clone(), vec![change.at_most(limit as i64)], vec![]),
+        _ => write.add(counts.clone(), vec![change], vec![]),
+    }
+    write.commit().await.map_err(|error| match error.is_conflict_on(&counts) {
+        true => Error::from(
+            Kind::MonitorLimitReached
+                .because(format!("this account may have {limit} active monitors; pause or delete one first")),
+        ),
+        false => error,
+    })
+}

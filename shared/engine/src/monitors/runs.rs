@@ -1,0 +1,95 @@
+//! Listing a monitor's runs, and running it by hand.
+
+use watchbell_domain::id::MonitorId;
+use watchbell_domain::problem::Kind;
+
+use super::history::History;
+use super::{MonitorRecords, not_found};
+use crate::api::bad_cursor;
+use crate::calls::put_off;
+use crate::records::history::Run;
+use crate::records::monitor::Webhook;
+use crate::run::{Cause, Committed, Outcome};
+use crate::store::{Stored, keys};
+use crate::view::{DeliveryView, RunView, RunWithDeliveries};
+use crate::{Api, Page, PageRequest, Result, Session};
+
+/// A page ends early rather than pass this, which keeps it within Lambda's reply limit.
+const PAGE_BYTES: usize = 4_000_000;
+
+pub struct ManualRun {
+    pub run: RunWithDeliveries,
+    /// The account's balance, if the run lowered it.
+    pub balance: Option<u64>,
+}
+
+impl Api {
+    pub async fn runs(&self, session: &Session, id: &str, page: PageRequest) -> Result<Page<RunWithDeliveries>> {
+        let MonitorRecords { definition, state, webhook } = self.own_monitor(session, id).await?;
+        let after = page.after.map(|seq| seq.parse::<u64>().map_err(|_| bad_cursor())).transpose()?;
+        let last = after.map_or(state.runs, |seq| seq.saturating_sub(1));
+        let mut history = History::new(&self.context, &definition.id, &state, last, page.limit + 1);
+        let (mut runs, mut bytes, mut next) = (Vec::<Run>::new(), 0, None);
+        while let Some(run) = history.next().await? {
+            bytes += json_size(&run);
+            if let Some(last) = runs.last().filter(|_| runs.len() == page.limit || bytes > PAGE_BYTES) {
+                next = Some(last.seq.to_string());
+                break;
+            }
+            runs.push(run);
+        }
+        Ok(Page { items: self.with_deliveries(&definition.id, &webhook, &runs).await?, next })
+    }
+
+    pub async fn run_monitor(&self, session: &Session, id: &str) -> Result<ManualRun> {
+        let MonitorRecords { definition, webhook, .. } = self.own_monitor(session, id).await?;
+        let Committed { run, payer, unpaid } = match self.runner.run(&definition.id, Cause::Manual).await? {
+            Outcome::Committed(committed) => *committed,
+            Outcome::Nothing => return Err(not_found().into()),
+            Outcome::PutOff(cause) => return Err(put_off(&cause).into()),
+            Outcome::Busy | Outcome::WantsToBeAlone => {
+                return Err(Kind::MonitorRunInProgress
+                    .because("this monitor is being run now; try again in a moment")
+                    .into());
+            }
+        };
+        if let Some(problem) = run.error.clone().filter(|_| unpaid) {
+            return Err(problem.into());
+        }
+        let balance = payer.balance_after(&self.context, run.credits).await;
+        let run = self.with_deliveries(&definition.id, &webhook, &[run]).await?.remove(0);
+        Ok(ManualRun { run, balance })
+    }
+
+    async fn with_deliveries(
+        &self,
+        monitor: &MonitorId,
+        webhook: &Webhook,
+        runs: &[Run],
+    ) -> Result<Vec<RunWithDeliveries>> {
+        let wanted =
+            runs.iter().flat_map(|run| run.events.iter().map(|event| keys::webhook_delivery(monitor, run.seq, event)));
+        let mut found = self.context.table.get_many(&wanted.collect::<Vec<_>>()).await?.into_iter();
+        let view = |run: &Run| {
+            let deliveries = found.by_ref().take(run.events.len()).flatten();
+            let deliveries = deliveries.map(|item| Ok(DeliveryView::new(Stored::open(item)?, webhook)));
+            Ok(RunWithDeliveries { run: RunView::new(monitor, run), deliveries: deliveries.collect::<Result<_>>()? })
+        };
+        runs.iter().map(view).collect()
+    }
+}
+
+/// A generous guess, made without writing the JSON.
+fn json_size(run: &Run) -> usize {
+    let text = |text: &Option<String>| text.as_ref().map_or(0, String::len);
+    let matched = run.matched.iter().flat_map(|rule| {
+        let field = rule.rule.field().map_or(0, str::len);
+        rule.items.iter().map(move |item| item.key.len() + text(&item.title) + text(&item.url) + field + 150)
+    });
+    let delta = run.delta.iter().flat_map(|delta| {
+        let keys = delta.added.iter().chain(&delta.removed).chain(delta.changed.iter().map(|change| &change.key));
+        let moves = delta.changed.iter().flat_map(|change| delta.moved(change));
+        keys.map(|key| key.len() + 30).chain(moves.map(|(path, ..)| path.len() + 130))
+    });
+    5_000 + matched.chain(delta).sum::<usize>()
+}

@@ -1,0 +1,103 @@
+//! The endpoints and recipes that can be called.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use watchbell_domain::canonical::ShortHash;
+use watchbell_domain::id::AccountId;
+use watchbell_domain::problem::Problem;
+use watchbell_domain::served::Served;
+use watchbell_domain::target::{Price, Source, Target, TargetRequest};
+use watchbell_domain::time::Timestamp;
+
+use crate::Result;
+
+#[async_trait]
+pub trait Catalogue: Send + Sync {
+    /// Checks the parameters and the address rules, without calling the source.
+    async fn resolve(&self, request: TargetRequest, caller: &Caller) -> Result<Target>;
+
+    /// Zero for a target whose endpoint is gone: its runs fail, which is free.
+    async fn price(&self, target: &Target) -> Result<Price>;
+
+    async fn fetch(&self, call: Call<'_>) -> Result<Answer, FetchError>;
+
+    async fn listings(&self) -> Result<Vec<Listing>>;
+}
+
+#[derive(Debug, Clone)]
+pub struct Caller {
+    pub account: AccountId,
+    /// Whether the account may use the operator's allowed origins.
+    pub trusted: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Call<'a> {
+    pub target: &'a Target,
+    pub caller: &'a Caller,
+    /// What the caller saw last. If the source still has just that, the answer need not repeat it.
+    pub known: Option<&'a Revision>,
+    /// A cached answer will do if it was fetched at or after this. `None` always asks the source.
+    pub cached_since: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Answer {
+    /// `None` when the source still has the call's `known` revision.
+    pub served: Option<Arc<Served>>,
+    pub revision: Option<Revision>,
+    pub credits: u64,
+    pub cached: bool,
+    pub fetched_at: Timestamp,
+}
+
+/// Identifies one version of a source's raw answer.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Revision {
+    pub digest: ShortHash,
+    pub validator: Option<Validator>,
+}
+
+/// At most [`Validator::BYTES_MAX`] long, since every run rewrites it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Validator {
+    ETag(String),
+    Modified(String),
+}
+
+impl Validator {
+    pub const BYTES_MAX: usize = 100;
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum FetchError {
+    #[error(transparent)]
+    Failed(#[from] Problem),
+    /// The fault is this machine's, so the run does not count.
+    #[error("{0}")]
+    PutOff(String),
+}
+
+/// One endpoint or recipe, as the platform list and the OpenAPI document describe it.
+#[derive(Debug, Clone)]
+pub struct Listing {
+    pub source: Source,
+    pub summary: String,
+    pub price: Price,
+    pub params: Vec<ParamListing>,
+    /// The settings that the operator has yet to give before this can be called.
+    pub missing_settings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Parameter")]
+pub struct ParamListing {
+    pub name: String,
+    pub description: String,
+    pub required: bool,
+    /// The JSON Schema of the value.
+    pub schema: Value,
+}

@@ -1,0 +1,123 @@
+//! Writes and reads the request log.
+//!
+//! An entry normally commits with its charge. Scheduled runs that touch no ledger share one log item, written after
+//! they have all committed, which keeps each a plain write. The monitor's state holds the entry meanwhile, and the next
+//! run writes it if a crash lost the shared item.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use watchbell_domain::id::{AccountId, RequestId};
+use watchbell_domain::time::{DAY, Timestamp};
+
+use crate::api::bad_cursor;
+use crate::ports::table::{Expect, Key};
+use crate::records::log::{LogEntry, Unlogged};
+use crate::store::{Scan, Stored, Write, keys};
+use crate::view::RequestView;
+use crate::{Api, Context, Page, PageRequest, Result, Session};
+
+const KEPT_FOR: Duration = DAY.saturating_mul(30);
+/// A shared item is written within this time of its id being made, or never.
+const SHARED_WRITE_WITHIN: Duration = Duration::from_secs(60);
+/// No item with an id older than this can still be on its way.
+pub(crate) const SETTLED_AFTER: Duration = Duration::from_secs(120);
+
+impl Write<'_> {
+    pub(crate) fn log(&mut self, account: &AccountId, entries: Vec<LogEntry>, is_receipt: bool) {
+        self.log_as(&self.context.new_id(), account, entries, is_receipt);
+    }
+
+    fn log_as(&mut self, item: &RequestId, account: &AccountId, entries: Vec<LogEntry>, is_receipt: bool) {
+        let expires = (!is_receipt).then(|| self.context.now() + KEPT_FOR);
+        self.put(item_key(account, item), &entries, Expect::Anything).expires = expires;
+    }
+}
+
+fn item_key(account: &AccountId, item: &RequestId) -> Key {
+    Key::new(keys::log_partition(account), item.as_str())
+}
+
+/// Collects the entries of one message's runs.
+#[derive(Default)]
+pub(crate) struct SharedLog {
+    opened: OnceLock<(RequestId, Timestamp)>,
+    entries: Mutex<BTreeMap<AccountId, Vec<LogEntry>>>,
+}
+
+impl SharedLog {
+    pub fn promise(&self, context: &Context, account: &AccountId, entry: LogEntry) -> Unlogged {
+        let (item, _) = self.opened.get_or_init(|| (context.new_id(), context.now()));
+        Unlogged { account: account.clone(), item: item.clone(), entry }
+    }
+
+    /// Call once the run has committed.
+    pub fn add(&self, Unlogged { account, entry, .. }: Unlogged) {
+        self.entries.lock().unwrap_or_else(PoisonError::into_inner).entry(account).or_default().push(entry);
+    }
+
+    pub async fn write(self, context: &Context) {
+        let Some((item, opened_at)) = self.opened.get() else { return };
+        for (account, entries) in self.entries.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            if context.now().since(*opened_at) > SHARED_WRITE_WITHIN {
+                return;
+            }
+            let mut write = Write::new(context);
+            write.log_as(item, &account, entries, false);
+            if let Err(error) = write.commit().await {
+                tracing::warn!(%account, %error, "log entries were left to their monitors' next runs");
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Logged {
+    Yes,
+    NotYet,
+    Never,
+}
+
+impl Context {
+    pub(crate) async fn find_in_log(&self, unlogged: &Unlogged) -> Result<Logged> {
+        let age = self.now().since(unlogged.entry.at);
+        if age >= KEPT_FOR - DAY {
+            return Ok(Logged::Yes); // Its item may have expired, and so would the entry have.
+        }
+        Ok(match self.read::<Vec<LogEntry>>(item_key(&unlogged.account, &unlogged.item)).await? {
+            Some(entries) if entries.iter().any(|entry| entry.id == unlogged.entry.id) => Logged::Yes,
+            None if age <= SETTLED_AFTER => Logged::NotYet,
+            _ => Logged::Never,
+        })
+    }
+}
+
+impl Api {
+    /// Newest first. A cursor is an item's id and the number of its entries that are still to come.
+    pub async fn requests(&self, session: &Session, page: PageRequest) -> Result<Page<RequestView>> {
+        let parse = |cursor: &str| {
+            let (item, left) = cursor.split_once('.')?;
+            Some((RequestId::parse(item)?, left.parse::<usize>().ok()?))
+        };
+        let cursor = page.after.as_deref().map(|cursor| parse(cursor).ok_or_else(bad_cursor)).transpose()?;
+        let partition = keys::log_partition(&session.account.id);
+        let mut scan = Scan::descending(&self.context, &partition, "", page.limit + 2)
+            .after(cursor.as_ref().map(|(item, _)| format!("{item}~")));
+        let mut items = vec![];
+        while let Some(item) = scan.next().await? {
+            let Stored { record: mut entries, key, .. } = Stored::<Vec<LogEntry>>::open(item)?;
+            entries.sort_by(|a, b| a.id.cmp(&b.id));
+            if let Some((_, left)) = cursor.as_ref().filter(|(item, _)| item.as_str() == key.sort) {
+                entries.truncate(*left);
+            }
+            while let Some(entry) = entries.pop() {
+                if items.len() == page.limit {
+                    return Ok(Page { items, next: Some(format!("{}.{}", key.sort, entries.len() + 1)) });
+                }
+                items.push(entry.into());
+            }
+        }
+        Ok(Page { items, next: None })
+    }
+}

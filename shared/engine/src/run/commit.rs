@@ -1,0 +1,254 @@
+//! Records a run. State, history, snapshot, charge, log entry, events and deliveries land together or not at all.
+
+use std::borrow::Cow;
+
+use serde_json::value::RawValue;
+use watchbell_domain::delta::Delta;
+use watchbell_domain::rule::named_fields;
+use watchbell_domain::snapshot::Snapshot;
+use watchbell_domain::verdict::Verdict;
+
+use super::claim::Claim;
+use super::fetch::{Fetched, Reading};
+use super::{Cause, Committed, Outcome, Runner};
+use crate::billing::Payer;
+use crate::ports::table::CounterChange;
+use crate::records::account::ACTIVE_MONITORS;
+use crate::records::delivery::EventType;
+use crate::records::history::{HistoryRecord, Run, RunStatus, Streak};
+use crate::records::log::{LogEntry, Unlogged};
+use crate::records::monitor::{Definition, Seen, State, Webhook};
+use crate::request_log::Logged;
+use crate::store::{Stored, Write, keys};
+use crate::view::EventView;
+use crate::{Error, Result};
+
+const COMMIT_TRIES_MAX: usize = 25;
+
+/// One try at a commit, as it is put together.
+struct Draft<'a> {
+    write: Write<'a>,
+    definition: &'a Definition,
+    state: Stored<State>,
+    run: Run,
+    events: Vec<EventType>,
+}
+
+impl Runner {
+    /// After a conflict the monitor is read again and the same answer is judged afresh, so an edit made meanwhile is
+    /// respected and the source is not called twice.
+    pub(super) async fn commit(
+        &self,
+        mut claim: Claim,
+        mut payer: Payer,
+        mut fetched: Fetched,
+        cause: Cause<'_>,
+    ) -> Result<Outcome> {
+        for _ in 0..COMMIT_TRIES_MAX {
+            match self.try_commit(&claim, &payer, &fetched, cause).await {
+                Err(error) if error.is_conflict_on(&keys::ledger(&payer.account.id)) => {
+                    payer = Payer::read(&self.context, &payer.account.id, &payer.key.id).await?;
+                    if let Fetched::Result(reading) = &fetched
+                        && let Err(shortfall) = payer.afford(reading.credits)
+                    {
+                        fetched = Fetched::Unpaid(shortfall);
+                    }
+                }
+                Err(error) if error.is_conflict() => match self.read(&claim.definition.id).await? {
+                    None => return Ok(Outcome::Nothing),
+                    Some((_, state)) if state.lease != Some(claim.lease) => return Ok(Outcome::Busy),
+                    Some(current) => (claim.definition, claim.state) = current,
+                },
+                outcome => return outcome,
+            }
+        }
+        Err(Error::Contended)
+    }
+
+    async fn try_commit(&self, claim: &Claim, payer: &Payer, fetched: &Fetched, cause: Cause<'_>) -> Result<Outcome> {
+        let mut draft = Draft::new(Write::new(&self.context), claim, cause);
+        let mut data = None;
+        match fetched {
+            Fetched::Result(reading) => {
+                draft.succeed(reading).await?;
+                data = reading.data.as_deref();
+            }
+            Fetched::Failed(problem) => draft.run.error = Some(problem.clone()),
+            Fetched::Unpaid(shortfall) => draft.run.error = Some(shortfall.problem.clone()),
+            Fetched::PutOff(cause) => {
+                draft.write.save(&mut draft.state); // It stays due, so the sweep brings it back.
+                return draft.write.commit().await.map(|()| Outcome::PutOff(cause.clone()));
+            }
+        }
+        draft.events.extend(draft.run.error.is_some().then_some(EventType::RunFailed));
+        draft.reschedule(cause);
+        if let (Fetched::Unpaid(shortfall), None) = (fetched, draft.state.paused) {
+            (draft.state.paused, draft.state.due) = (Some(shortfall.reason), None);
+            draft.write.add(keys::counts(&payer.account.id), vec![CounterChange::new(ACTIVE_MONITORS, -1)], vec![]);
+            draft.events.push(EventType::Paused);
+        }
+        draft.emit_events(data).await?;
+        draft.add_to_history();
+        let promised = draft.log(payer, cause).await?;
+
+        let Draft { mut write, mut state, run, .. } = draft;
+        // Its message may have come while this run held the lease, and been dropped.
+        write.queue(&state.key, state.due.filter(|due| *due <= run.finished_at || state.due != claim.state.due));
+        write.save(&mut state);
+        // Last, so that a conflict is blamed on the ledger only when everything else held.
+        payer.charge(&mut write, run.credits);
+        write.commit().await?;
+        if let (Cause::Schedule { log, .. }, Some(promised)) = (cause, promised) {
+            log.add(promised);
+        }
+        let unpaid = matches!(fetched, Fetched::Unpaid(_));
+        Ok(Outcome::Committed(Box::new(Committed { run, payer: payer.clone(), unpaid })))
+    }
+}
+
+impl<'a> Draft<'a> {
+    /// Starts as a failed run.
+    fn new(write: Write<'a>, claim: &'a Claim, cause: Cause<'_>) -> Self {
+        let mut state = claim.state.clone();
+        state.lease = None;
+        let run = Run {
+            seq: state.runs + 1,
+            trigger: cause.trigger(),
+            status: RunStatus::Failed,
+            started_at: claim.started_at,
+            finished_at: write.context.now(),
+            credits: 0,
+            cached: false,
+            hash: None,
+            previous_hash: state.seen.as_ref().map(|seen| seen.hash),
+            count: 0,
+            delta: None,
+            matched: vec![],
+            error: None,
+            events: vec![],
+        };
+        Self { write, definition: &claim.definition, state, run, events: vec![] }
+    }
+
+    async fn succeed(&mut self, reading: &Reading) -> Result<()> {
+        let (id, rules) = (&self.definition.id, &self.definition.rules);
+        let (run, state) = (&mut self.run, &mut self.state.record);
+        let (hash, count, retake) = match (&reading.observation, &state.seen) {
+            (None, Some(seen)) => (seen.hash, seen.count, seen.retake),
+            (Some(observation), Some(seen)) if observation.has_hash(seen.hash) && !seen.retake => {
+                (seen.hash, seen.count, false)
+            }
+            (None, None) => return Err(Error::unreadable(&keys::state(id), "it has lost the result that was seen")),
+            (Some(observation), seen) => {
+                let stored =
+                    if seen.is_some() { self.write.context.read::<Snapshot>(keys::snapshot(id)).await? } else { None };
+                let (previous, old_parts) = stored.map_or((None, None), |stored| (Some(stored.record), stored.parts));
+                let verdict = Verdict::of(observation.clone(), previous, rules);
+                match verdict.previous_hash {
+                    None => state.findings.start(rules, &verdict.snapshot),
+                    Some(_) => state.findings.update(rules, &verdict.snapshot, &verdict.matched),
+                }
+                state.findings.count_leg_failures(&observation.failed_legs);
+                if verdict.replaces_snapshot {
+                    self.write.put_large(keys::snapshot(id), &verdict.snapshot, keys::SNAPSHOT_PARTS);
+                    old_parts.iter().for_each(|parts| self.write.retire(id.as_str(), parts));
+                }
+                run.previous_hash = verdict.previous_hash;
+                run.delta = verdict.delta;
+                run.matched = verdict.matched;
+                (verdict.snapshot.hash, verdict.snapshot.count, observation.named() != named_fields(rules))
+            }
+        };
+        run.status = match run.previous_hash {
+            None => RunStatus::Baseline,
+            Some(previous) if previous == hash => RunStatus::Unchanged,
+            Some(_) => RunStatus::Changed,
+        };
+        if run.status == RunStatus::Unchanged {
+            run.delta.get_or_insert_with(|| Delta::unchanged(count));
+        }
+        (run.hash, run.count, run.credits, run.cached) = (Some(hash), count, reading.credits, reading.cached);
+        state.seen =
+            Some(Seen { hash, count, fetched_at: reading.fetched_at, revision: reading.revision.clone(), retake });
+        self.events.extend((!run.matched.is_empty()).then_some(EventType::Changed));
+        Ok(())
+    }
+
+    /// A due time that the API has set since the run began is left alone.
+    fn reschedule(&mut self, cause: Cause<'_>) {
+        let Cause::Schedule { due, .. } = cause else { return };
+        self.state.last_due = Some(due);
+        if self.state.due == Some(due) {
+            self.state.due =
+                Some(self.definition.interval.next_due(due, self.run.finished_at, self.write.context.jitter()));
+        }
+    }
+
+    async fn emit_events(&mut self, data: Option<&RawValue>) -> Result<()> {
+        if self.events.is_empty() {
+            return Ok(());
+        }
+        let context = self.write.context;
+        // Without a webhook record the monitor is deleted, and the commit is about to conflict.
+        let Some(webhook) = context.read::<Webhook>(keys::webhook(&self.definition.id)).await? else { return Ok(()) };
+        for &event_type in &self.events {
+            let event =
+                EventView::new(context.new_id(), event_type, self.run.finished_at, self.definition, &self.state);
+            self.run.events.push(event.id.clone());
+            self.write.emit(event.about(&self.run, data), self.run.seq, &webhook);
+        }
+        Ok(())
+    }
+
+    fn add_to_history(&mut self) {
+        let (id, run, state) = (&self.definition.id, &self.run, &mut self.state.record);
+        // A full streak is already fact, so it can go ahead as a plain write. Readers skip runs that they meet twice.
+        if let Some(full) = state.streak.take_if(|streak| streak.is_full()) {
+            self.write.put_ahead(keys::history(id, state.runs), &HistoryRecord { streak: Some(full), run: None });
+        }
+        if run.is_quiet() {
+            state.streak.get_or_insert_with(|| Streak::starting_at(run)).push(run);
+        } else {
+            let record = HistoryRecord { streak: state.streak.take(), run: Some(Cow::Borrowed(run)) };
+            self.write.put_large(keys::history(id, run.seq), &record, &keys::at_seq(keys::RUN_PARTS, run.seq));
+        }
+        state.runs = run.seq;
+        state.credits_spent += run.credits;
+        state.last_run = Some((run.started_at, run.status));
+    }
+
+    /// Returns the entry if it is left to the message's shared log item.
+    async fn log(&mut self, payer: &Payer, cause: Cause<'_>) -> Result<Option<Unlogged>> {
+        let (context, run, account) = (self.write.context, &self.run, &payer.account.id);
+        let entry = LogEntry {
+            id: context.new_id(),
+            at: run.finished_at,
+            key: payer.key.id.clone(),
+            source: self.definition.target.source.to_string(),
+            run: Some((self.definition.id.clone(), run.seq)),
+            credits: run.credits,
+            cached: run.cached,
+            error: run.error.as_ref().map(|error| error.kind),
+        };
+        let mut entries = vec![];
+        if let Some(earlier) = self.state.unlogged.take() {
+            match context.find_in_log(&earlier).await? {
+                Logged::Yes => {}
+                Logged::NotYet => self.state.unlogged = Some(earlier),
+                Logged::Never => entries.push(earlier.entry),
+            }
+        }
+        let is_plain_write = run.is_quiet() && !payer.counts(run.credits) && entries.is_empty();
+        match cause {
+            Cause::Schedule { log, .. } if is_plain_write && self.state.unlogged.is_none() => {
+                self.state.unlogged = Some(log.promise(context, account, entry));
+                Ok(self.state.unlogged.clone())
+            }
+            _ => {
+                entries.push(entry);
+                self.write.log(account, entries, payer.debits(run.credits));
+                Ok(None)
+            }
+        }
+    }
+}

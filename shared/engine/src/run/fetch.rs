@@ -1,0 +1,99 @@
+//! Calls the target, and boils the answer down to what the commit needs.
+
+use std::time::Duration;
+
+use serde_json::value::RawValue;
+use watchbell_domain::observation::Observation;
+use watchbell_domain::problem::{Kind, Problem};
+use watchbell_domain::rule::named_fields;
+use watchbell_domain::snapshot::Snapshot;
+use watchbell_domain::time::Timestamp;
+
+use super::claim::Claim;
+use super::{Cause, Runner};
+use crate::Result;
+use crate::billing::{Payer, Shortfall};
+use crate::calls::{INLINE_DEADLINE, too_slow};
+use crate::ports::catalogue::{Answer, Call, FetchError, Revision};
+use crate::ports::clock::within;
+use crate::store::keys;
+use crate::view::event::data_if_it_may_fit;
+
+/// Room for two fetches and the pause between them, within the lease.
+const SCHEDULED_DEADLINE: Duration = Duration::from_secs(55);
+const EMPTY_LIST_PAUSE: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub(super) enum Fetched {
+    Result(Box<Reading>),
+    Failed(Problem),
+    Unpaid(Shortfall),
+    PutOff(String),
+}
+
+#[derive(Clone)]
+pub(super) struct Reading {
+    /// `None` when the source still has the revision that the last run saw.
+    pub observation: Option<Observation>,
+    /// The served data as JSON, if an event may need it and may have room for it.
+    pub data: Option<Box<RawValue>>,
+    pub revision: Option<Revision>,
+    pub credits: u64,
+    pub cached: bool,
+    pub fetched_at: Timestamp,
+}
+
+impl Fetched {
+    pub fn interrupted(times: u8) -> Self {
+        Self::Failed(Kind::InternalError.because(format!("the run was interrupted {times} times in a row")))
+    }
+}
+
+impl Runner {
+    pub(super) async fn fetch(&self, claim: &Claim, payer: &Payer, cause: Cause<'_>) -> Result<Fetched> {
+        let price = self.catalogue.price(&claim.definition.target).await?;
+        if let Err(shortfall) = payer.afford(price.max) {
+            return Ok(Fetched::Unpaid(shortfall));
+        }
+        let deadline = if matches!(cause, Cause::Manual) { INLINE_DEADLINE } else { SCHEDULED_DEADLINE };
+        let fetched = within(&*self.context.clock, deadline, self.fetch_until_believed(claim, payer)).await;
+        fetched.unwrap_or_else(|| Ok(Fetched::Failed(too_slow(deadline))))
+    }
+
+    /// Sources blank out for a moment while they deploy or reindex, so a list that turns empty is asked for twice.
+    async fn fetch_until_believed(&self, claim: &Claim, payer: &Payer) -> Result<Fetched> {
+        let (seen, caller) = (claim.state.seen.as_ref(), payer.account.caller());
+        let call = Call {
+            target: &claim.definition.target,
+            caller: &caller,
+            known: seen.filter(|seen| !seen.retake).and_then(|seen| seen.revision.as_ref()),
+            // Another process's cache may hold an answer older than the last one seen, which would read as a change.
+            cached_since: Some(seen.map_or(Timestamp::EPOCH, |seen| seen.fetched_at)),
+        };
+        let first = reduce(claim, self.catalogue.fetch(call).await);
+        if let Fetched::Result(reading) = &first
+            && let Some(observation) = reading.observation.as_ref().filter(|observation| observation.has_empty_list())
+            && seen.is_some_and(|seen| seen.count > 0)
+            && let Some(previous) = self.context.read::<Snapshot>(keys::snapshot(&claim.definition.id)).await?
+            && observation.has_emptied(&previous)
+        {
+            self.context.clock.pause(EMPTY_LIST_PAUSE).await;
+            return Ok(reduce(claim, self.catalogue.fetch(Call { cached_since: None, ..call }).await));
+        }
+        Ok(first)
+    }
+}
+
+/// The parsed answer can be ten times the size of its text, so it is dropped here, before anything is awaited.
+fn reduce(claim: &Claim, answer: Result<Answer, FetchError>) -> Fetched {
+    let Answer { served, revision, credits, cached, fetched_at } = match answer {
+        Ok(answer) => answer,
+        Err(FetchError::Failed(problem)) => return Fetched::Failed(problem),
+        Err(FetchError::PutOff(cause)) => return Fetched::PutOff(cause),
+    };
+    let observation = served.as_ref().map(|served| Observation::of(served, named_fields(&claim.definition.rules)));
+    let may_alert = (claim.state.seen.as_ref().zip(observation.as_ref()))
+        .is_some_and(|(seen, observation)| !observation.has_hash(seen.hash));
+    let data = served.filter(|_| may_alert).and_then(|served| data_if_it_may_fit(&served.data));
+    Fetched::Result(Box::new(Reading { observation, data, revision, credits, cached, fetched_at }))
+}

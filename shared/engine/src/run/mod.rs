@@ -1,0 +1,131 @@
+//! A run is a lease, a fetch and one commit. Scheduled and manual runs take the same path.
+
+mod claim;
+mod commit;
+mod fetch;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use tokio::sync::{Mutex, Semaphore};
+use watchbell_domain::id::MonitorId;
+use watchbell_domain::time::Timestamp;
+
+use self::claim::Claimed;
+use self::fetch::Fetched;
+use crate::billing::Payer;
+use crate::ports::catalogue::Catalogue;
+use crate::ports::queue::{Delayed, Lane, Message};
+use crate::ports::table::Due;
+use crate::records::history::{Run, Trigger};
+use crate::records::lease::INTERRUPTIONS_MAX;
+use crate::request_log::SharedLog;
+use crate::store::keys::Work;
+use crate::worker::{self, AT_ONCE_MAX};
+use crate::{Context, Error, Result, Worker};
+
+pub struct Runner {
+    context: Arc<Context>,
+    pub(crate) catalogue: Arc<dyn Catalogue>,
+    slots: Semaphore,
+    /// Held by a run on its last try, so that in one process it cannot take another such run down with it.
+    last_try: Mutex<()>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Cause<'a> {
+    Schedule { due: Timestamp, alone: bool, log: &'a SharedLog },
+    Manual,
+}
+
+impl Cause<'_> {
+    fn trigger(self) -> Trigger {
+        match self {
+            Self::Schedule { .. } => Trigger::Schedule,
+            Self::Manual => Trigger::Manual,
+        }
+    }
+}
+
+pub(crate) enum Outcome {
+    Committed(Box<Committed>),
+    /// The monitor is deleted, or the message is stale.
+    Nothing,
+    /// Another run holds the monitor, or took it over.
+    Busy,
+    /// The last try was interrupted, so the next must not share a worker.
+    WantsToBeAlone,
+    PutOff(String),
+}
+
+pub(crate) struct Committed {
+    pub run: Run,
+    pub payer: Payer,
+    pub unpaid: bool,
+}
+
+#[async_trait]
+impl Worker for Runner {
+    async fn handle(&self, message: &Message) -> Result<()> {
+        let (log, alone) = (SharedLog::default(), message.work.len() == 1);
+        let outcome = worker::each(message, &self.slots, |due| Box::pin(self.work(due, alone, &log))).await;
+        log.write(&self.context).await;
+        outcome
+    }
+}
+
+impl Runner {
+    pub fn new(context: Arc<Context>, catalogue: Arc<dyn Catalogue>) -> Self {
+        Self { context, catalogue, slots: Semaphore::new(AT_ONCE_MAX), last_try: Mutex::new(()) }
+    }
+
+    async fn work(&self, due: &Due, alone: bool, log: &SharedLog) -> Result<()> {
+        match Work::at(&due.key) {
+            Work::Run(monitor) => {
+                if let Outcome::WantsToBeAlone = self.run(&monitor, Cause::Schedule { due: due.at, alone, log }).await?
+                {
+                    let message = Message { work: vec![due.clone()] };
+                    self.context.queue.send(vec![Delayed { at: due.at, lane: Lane::Runs, message }]).await?;
+                }
+                Ok(())
+            }
+            Work::Tally(account) => self.context.do_tally(&account, due).await,
+            Work::Chore => self.context.do_chore(due).await,
+            Work::Unknown => Err(Error::unreadable(&due.key, "it is due, but is no known kind of work")),
+        }
+    }
+
+    pub(crate) async fn run(&self, monitor: &MonitorId, cause: Cause<'_>) -> Result<Outcome> {
+        let mut last_try = None;
+        let claim = loop {
+            let may_try_last = last_try.is_some() || cause.trigger() == Trigger::Manual;
+            match self.context.retrying(|| self.claim(monitor, cause, may_try_last)).await? {
+                Claimed::Yes(claim) => break claim,
+                Claimed::LastTry => last_try = Some(self.last_try.lock().await),
+                Claimed::No(outcome) => return Ok(outcome),
+            }
+        };
+        let payer = Payer::read(&self.context, &claim.definition.account, &claim.definition.key).await?;
+        let fetched = match claim.lease.is_hopeless() {
+            true => Fetched::interrupted(INTERRUPTIONS_MAX),
+            false => self.fetch(&claim, &payer, cause).await?,
+        };
+        let outcome = self.commit(*claim, payer, fetched, cause).await?;
+        match &outcome {
+            Outcome::Committed(committed) => {
+                let Run { seq, trigger, status, credits, cached, error, matched, started_at, finished_at, .. } =
+                    &committed.run;
+                let (trigger, status, took_ms) =
+                    (trigger.name(), status.name(), finished_at.since(*started_at).as_millis() as u64);
+                let error = error.as_ref().map(|error| error.message.as_str());
+                tracing::info!(%monitor, seq, trigger, status, credits, cached, rules_fired = matched.len(), took_ms, error, "run");
+                if let Err(error) = self.context.trim_history(monitor, *seq).await {
+                    tracing::warn!(%monitor, %error, "old history was not trimmed");
+                }
+            }
+            Outcome::PutOff(cause) => tracing::warn!(%monitor, cause, "run put off"),
+            _ => {}
+        }
+        Ok(outcome)
+    }
+}

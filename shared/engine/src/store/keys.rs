@@ -1,0 +1,130 @@
+//! Where each record lives. `docs/architecture.md` shows the same layout as a table.
+
+use watchbell_domain::id::{AccountId, DeliveryId, KeyId, MonitorId};
+
+use crate::ports::queue::Lane;
+use crate::ports::table::Key;
+
+pub const ACCOUNTS: &str = "accounts";
+pub const HISTORY: &str = "r#";
+pub const EVENTS: &str = "e#";
+pub const DELIVERIES: &str = "d#";
+/// The parts of large history records and events. They are trimmed with the run that wrote them.
+pub const RUN_PARTS: &str = "p#";
+/// The parts of a large snapshot, which can be older than any run that is kept.
+pub const SNAPSHOT_PARTS: &str = "q#";
+const STATE: &str = "state";
+const WEBHOOK: &str = "webhook";
+const USAGE: &str = "usage";
+const CHORE: &str = "chore";
+
+pub fn scheduler() -> Key {
+    Key::new("scheduler", "cursor")
+}
+
+pub fn account_listing(id: &AccountId) -> Key {
+    Key::new(ACCOUNTS, id.as_str())
+}
+
+pub fn account(id: &AccountId) -> Key {
+    Key::new(id.as_str(), "account")
+}
+
+pub fn ledger(id: &AccountId) -> Key {
+    Key::new(id.as_str(), "ledger")
+}
+
+/// Apart from the ledger, so that creating a monitor never collides with a charge.
+pub fn counts(id: &AccountId) -> Key {
+    Key::new(id.as_str(), "counts")
+}
+
+pub fn usage(id: &AccountId) -> Key {
+    Key::new(id.as_str(), USAGE)
+}
+
+pub fn key_listing(account: &AccountId, id: &KeyId) -> Key {
+    Key::new(account.as_str(), id.as_str())
+}
+
+pub fn monitor_listing(account: &AccountId, id: &MonitorId) -> Key {
+    Key::new(account.as_str(), id.as_str())
+}
+
+pub fn api_key(id: &KeyId) -> Key {
+    Key::new(id.as_str(), "key")
+}
+
+pub fn log_partition(account: &AccountId) -> String {
+    format!("log#{account}")
+}
+
+pub fn definition(id: &MonitorId) -> Key {
+    Key::new(id.as_str(), "monitor")
+}
+
+pub fn state(id: &MonitorId) -> Key {
+    Key::new(id.as_str(), STATE)
+}
+
+pub fn webhook(id: &MonitorId) -> Key {
+    Key::new(id.as_str(), WEBHOOK)
+}
+
+pub fn webhook_beside(delivery: &Key) -> Key {
+    Key::new(&delivery.partition, WEBHOOK)
+}
+
+pub fn snapshot(id: &MonitorId) -> Key {
+    Key::new(id.as_str(), "snapshot")
+}
+
+/// Padded so that text order is run order.
+pub fn at_seq(prefix: &str, seq: u64) -> String {
+    format!("{prefix}{seq:010}")
+}
+
+/// `seq` is the last run that the record holds.
+pub fn history(id: &MonitorId, seq: u64) -> Key {
+    Key::new(id.as_str(), at_seq(HISTORY, seq))
+}
+
+pub fn event(id: &MonitorId, seq: u64, event: &DeliveryId) -> Key {
+    Key::new(id.as_str(), format!("{}#{event}", at_seq(EVENTS, seq)))
+}
+
+pub fn webhook_delivery(id: &MonitorId, seq: u64, event: &DeliveryId) -> Key {
+    Key::new(id.as_str(), format!("{}#{event}#webhook", at_seq(DELIVERIES, seq)))
+}
+
+pub fn bus_delivery(id: &MonitorId, seq: u64, event: &DeliveryId) -> Key {
+    Key::new(id.as_str(), format!("{}#{event}#bus", at_seq(DELIVERIES, seq)))
+}
+
+/// In a partition of its own, so that it outlives the one it clears.
+pub fn chore(partition: &str, prefix: &str) -> Key {
+    Key::new(format!("{CHORE}#{partition}#{prefix}"), CHORE)
+}
+
+/// What a due item in the lane of runs asks for.
+pub enum Work {
+    Run(MonitorId),
+    Tally(AccountId),
+    Chore,
+    Unknown,
+}
+
+impl Work {
+    pub fn at(key: &Key) -> Self {
+        match key.sort.as_str() {
+            STATE => MonitorId::parse(&key.partition).map_or(Self::Unknown, Self::Run),
+            USAGE => AccountId::parse(&key.partition).map_or(Self::Unknown, Self::Tally),
+            CHORE => Self::Chore,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+pub fn lane(key: &Key) -> Lane {
+    if key.sort.starts_with(DELIVERIES) { Lane::Deliveries } else { Lane::Runs }
+}

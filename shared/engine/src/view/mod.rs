@@ -1,0 +1,11 @@
+//! The JSON shapes of the API and of webhook bodies. They are apart from the records so that either can change alone.
+
+mod account;
+pub(crate) mod event;
+mod monitor;
+mod run;
+
+pub use account::{AccountView, KeyView, OwnAccountView, RequestView, UsageDay};
+pub use event::EventView;
+pub use monitor::{MonitorView, RuleView, TargetView};
+pub use run::{DeliveryView, RunView, RunWithDeliveries};

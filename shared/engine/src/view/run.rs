@@ -1,0 +1,217 @@
+//! A run with its delta, matched rules and deliveries, as callers and webhooks see it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+use watchbell_domain::canonical::ContentHash;
+use watchbell_domain::delta::{Count, Delta, Summary};
+use watchbell_domain::id::{DeliveryId, MonitorId, RunId};
+use watchbell_domain::identity::ItemKey;
+use watchbell_domain::matching::MatchedRule;
+use watchbell_domain::number::Number;
+use watchbell_domain::problem::Problem;
+use watchbell_domain::time::Timestamp;
+
+use super::RuleView;
+use crate::records::delivery::{Delivery, DeliveryStatus, EventType};
+use crate::records::history::{Run, RunStatus, Trigger};
+use crate::records::monitor::Webhook;
+use crate::store::Stored;
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Run")]
+pub struct RunView {
+    pub id: RunId,
+    /// Counts the monitor's runs from 1.
+    pub seq: u64,
+    pub trigger: Trigger,
+    pub status: RunStatus,
+    pub started_at: Timestamp,
+    pub finished_at: Timestamp,
+    pub credits_charged: u64,
+    pub cached: bool,
+    pub content_hash: Option<ContentHash>,
+    pub previous_hash: Option<ContentHash>,
+    /// Null for the baseline and for a failed run.
+    pub delta: Option<DeltaView>,
+    pub matched_rules: Vec<MatchedRuleView>,
+    pub error: Option<Problem>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RunWithDeliveries {
+    #[serde(flatten)]
+    pub run: RunView,
+    pub deliveries: Vec<DeliveryView>,
+}
+
+impl RunView {
+    pub(crate) fn new(monitor: &MonitorId, run: &Run) -> Self {
+        Self {
+            id: RunId::new(monitor, run.seq),
+            seq: run.seq,
+            trigger: run.trigger,
+            status: run.status,
+            started_at: run.started_at,
+            finished_at: run.finished_at,
+            credits_charged: run.credits,
+            cached: run.cached,
+            content_hash: run.hash,
+            previous_hash: run.previous_hash,
+            delta: run.reported_delta().map(|delta| DeltaView::from(&*delta)),
+            matched_rules: run.matched.iter().map(MatchedRuleView::from).collect(),
+            error: run.error.clone(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "Delta")]
+pub struct DeltaView {
+    #[schemars(with = "Vec<String>")]
+    added: Vec<ItemKey>,
+    #[schemars(with = "Vec<String>")]
+    removed: Vec<ItemKey>,
+    changed: Vec<ChangeView>,
+    count: Count,
+    summary: Summary,
+    /// Present when a list was cut to 100 entries.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    truncated: bool,
+    /// The platforms of a recipe whose leg failed, and which keep their previous items.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    partial_platforms: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "ChangedItem")]
+struct ChangeView {
+    #[schemars(with = "String")]
+    id: ItemKey,
+    #[serde(serialize_with = "as_map")]
+    #[schemars(with = "BTreeMap<String, MoveView>")]
+    fields: Vec<(String, MoveView)>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "FieldChange")]
+struct MoveView {
+    from: Number,
+    to: Number,
+    delta: Number,
+    /// Null when `from` is 0.
+    pct: Option<Number>,
+}
+
+fn as_map<S: Serializer>(fields: &[(String, MoveView)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(fields.iter().map(|(path, step)| (path, step)))
+}
+
+impl From<&Delta> for DeltaView {
+    fn from(delta: &Delta) -> Self {
+        let step = |(path, from, to): (&str, &Number, &Number)| {
+            (
+                path.to_owned(),
+                MoveView { from: from.clone(), to: to.clone(), delta: to.minus(from), pct: from.percent_to(to) },
+            )
+        };
+        let changed = delta.changed.iter();
+        Self {
+            added: delta.added.clone(),
+            removed: delta.removed.clone(),
+            changed: changed
+                .map(|change| ChangeView { id: change.key.clone(), fields: delta.moved(change).map(step).collect() })
+                .collect(),
+            count: delta.count,
+            summary: delta.summary,
+            truncated: delta.is_truncated(),
+            partial_platforms: delta.partial_platforms.clone(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "MatchedRule")]
+pub struct MatchedRuleView {
+    index: usize,
+    rule: RuleView,
+    /// At most 50.
+    items: Vec<MatchedItemView>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "MatchedItem")]
+struct MatchedItemView {
+    #[schemars(with = "String")]
+    id: ItemKey,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    field: Option<String>,
+    /// Left out when the item or the number is new.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from: Option<Number>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    to: Option<Number>,
+}
+
+impl From<&MatchedRule> for MatchedRuleView {
+    fn from(MatchedRule { index, rule, items }: &MatchedRule) -> Self {
+        let items = items.iter().cloned().map(|item| MatchedItemView {
+            id: item.key,
+            title: item.title,
+            url: item.url,
+            field: rule.field().map(str::to_owned),
+            from: item.from,
+            to: item.to,
+        });
+        Self { index: *index, rule: rule.into(), items: items.collect() }
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Delivery")]
+pub struct DeliveryView {
+    /// The `id` of the event's body, and its `Onekey-Delivery-Id`.
+    id: DeliveryId,
+    #[serde(rename = "type")]
+    event_type: EventType,
+    status: DeliveryStatus,
+    created_at: Timestamp,
+    next_attempt_at: Option<Timestamp>,
+    attempts: Vec<AttemptView>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Attempt")]
+struct AttemptView {
+    attempt: u32,
+    at: Timestamp,
+    status_code: Option<u16>,
+    error: Option<String>,
+    ok: bool,
+}
+
+impl DeliveryView {
+    pub(crate) fn new(Stored { record: delivery, due, .. }: Stored<Delivery>, webhook: &Webhook) -> Self {
+        let dropped = delivery.status == DeliveryStatus::Pending && delivery.is_outdated_by(webhook);
+        let attempts = delivery.attempts.into_iter().map(|attempt| AttemptView {
+            attempt: attempt.number,
+            at: attempt.at,
+            status_code: attempt.status_code,
+            ok: attempt.error.is_none(),
+            error: attempt.error,
+        });
+        Self {
+            id: delivery.event,
+            event_type: delivery.event_type,
+            status: if dropped { DeliveryStatus::Dropped } else { delivery.status },
+            created_at: delivery.created_at,
+            next_attempt_at: due.filter(|_| !dropped),
+            attempts: attempts.collect(),
+        }
+    }
+}
