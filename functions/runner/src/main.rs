@@ -1,1 +1,9 @@
-fn main() {}
+//! Works the queue of runs.
+
+use watchbell_lambda::Function;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), lambda_runtime::Error> {
+    let function = Function::start().await?;
+    watchbell_lambda::consume(&*function.assembly.runner(function.secrets())).await
+}

@@ -13,10 +13,25 @@ pub fn is_path(text: &str) -> bool {
 
 /// The value at `path`. An object's keys may themselves hold dots.
 pub fn find<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
-    let step = |name: &str| match value {
-        Value::Object(fields) => fields.get(name),
-        Value::Array(values) => values.get(name.parse::<usize>().ok()?),
-        _ => None,
-    };
-    step(path).or_else(|| path.match_indices('.').find_map(|(dot, _)| find(step(&path[..dot])?, &path[dot + 1..])))
+    let nested = |(dot, _): (usize, &str)| find(step(value, &path[..dot])?, &path[dot + 1..]);
+    step(value, path).or_else(|| path.match_indices('.').find_map(nested))
+}
+
+/// The same value as [`find`] gives.
+pub fn find_mut<'a>(value: &'a mut Value, path: &str) -> Option<&'a mut Value> {
+    if step(value, path).is_some() {
+        return step_mut(value, path);
+    }
+    let leads_there =
+        |dot: &usize| step(value, &path[..*dot]).and_then(|child| find(child, &path[dot + 1..])).is_some();
+    let dot = path.match_indices('.').map(|(dot, _)| dot).find(leads_there)?;
+    find_mut(step_mut(value, &path[..dot])?, &path[dot + 1..])
+}
+
+fn step<'a>(value: &'a Value, name: &str) -> Option<&'a Value> {
+    if value.is_array() { value.get(name.parse::<usize>().ok()?) } else { value.get(name) }
+}
+
+fn step_mut<'a>(value: &'a mut Value, name: &str) -> Option<&'a mut Value> {
+    if value.is_array() { value.get_mut(name.parse::<usize>().ok()?) } else { value.get_mut(name) }
 }

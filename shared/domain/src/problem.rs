@@ -18,7 +18,6 @@ pub struct Problem {
 pub enum Kind {
     MissingApiKey,
     InvalidApiKey,
-    InvalidAdminToken,
     InsufficientCredits,
     KeyBudgetExceeded,
     KeyRevoked,
@@ -44,6 +43,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// As `error.type` spells it.
+    pub fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    }
+
     pub fn because(self, message: impl Into<String>) -> Problem {
         Problem { kind: self, message: shorten(&message.into(), 1_000) }
     }

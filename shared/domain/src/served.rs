@@ -37,6 +37,14 @@ impl Served {
         Some(fields.get("items")?.as_array()?)
     }
 
+    /// A list's items, or the one record.
+    pub fn items_mut(&mut self) -> &mut [Value] {
+        match self.items() {
+            Some(_) => self.data["items"].as_array_mut().map_or(&mut [], Vec::as_mut_slice),
+            None => std::slice::from_mut(&mut self.data),
+        }
+    }
+
     pub fn failed_legs(&self) -> Vec<String> {
         self.legs.iter().filter(|leg| leg.failed).map(|leg| leg.platform.clone()).collect()
     }

@@ -48,6 +48,10 @@ impl Context {
         Arc::new(Self { table, queue, clock, options, process: rng.random(), entropy: Mutex::new((rng, 0)) })
     }
 
+    pub fn clock(&self) -> Arc<dyn Clock> {
+        self.clock.clone()
+    }
+
     pub(crate) fn now(&self) -> Timestamp {
         self.clock.now()
     }

@@ -1,5 +1,7 @@
 //! Listing a monitor's runs, and running it by hand.
 
+use std::time::Duration;
+
 use watchbell_domain::id::MonitorId;
 use watchbell_domain::problem::Kind;
 
@@ -21,6 +23,8 @@ pub struct ManualRun {
     pub run: RunWithDeliveries,
     /// The account's balance, if the run lowered it.
     pub balance: Option<u64>,
+    /// How long ago the source was asked.
+    pub age: Duration,
 }
 
 impl Api {
@@ -43,7 +47,7 @@ impl Api {
 
     pub async fn run_monitor(&self, session: &Session, id: &str) -> Result<ManualRun> {
         let MonitorRecords { definition, webhook, .. } = self.own_monitor(session, id).await?;
-        let Committed { run, payer, unpaid } = match self.runner.run(&definition.id, Cause::Manual).await? {
+        let Committed { run, payer, unpaid, fetched_at } = match self.runner.run(&definition.id, Cause::Manual).await? {
             Outcome::Committed(committed) => *committed,
             Outcome::Nothing => return Err(not_found().into()),
             Outcome::PutOff(cause) => return Err(put_off(&cause).into()),
@@ -58,7 +62,7 @@ impl Api {
         }
         let balance = payer.balance_after(&self.context, run.credits).await;
         let run = self.with_deliveries(&definition.id, &webhook, &[run]).await?.remove(0);
-        Ok(ManualRun { run, balance })
+        Ok(ManualRun { run, balance, age: fetched_at.map(|at| self.context.now().since(at)).unwrap_or_default() })
     }
 
     async fn with_deliveries(

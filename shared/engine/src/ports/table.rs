@@ -101,7 +101,7 @@ pub enum Expect {
 }
 
 impl Expect {
-    pub fn holds(self, version: Option<u64>) -> bool {
+    fn holds(self, version: Option<u64>) -> bool {
         match self {
             Self::Anything => true,
             Self::Absent => version.is_none(),
@@ -128,6 +128,27 @@ impl Action {
     pub fn key(&self) -> &Key {
         match self {
             Self::Put(Item { key, .. }, _) | Self::Delete(key, _) | Self::Check(key, _) | Self::Add { key, .. } => key,
+        }
+    }
+
+    /// Judges this action against the item as it stands, for a store that has no conditions of its own. For an `Add`
+    /// it returns the counters to store.
+    pub fn counters_after(&self, version: Option<u64>, counters: Option<&Counters>) -> Result<Counters, TableError> {
+        let conflict = || TableError::Conflict(self.key().clone());
+        match self {
+            Self::Put(_, expect) | Self::Delete(_, expect) => {
+                expect.holds(version).then(Counters::new).ok_or_else(conflict)
+            }
+            Self::Check(_, expected) => (version == Some(*expected)).then(Counters::new).ok_or_else(conflict),
+            Self::Add { changes, forget, .. } => {
+                let mut counters = counters.cloned().unwrap_or_default();
+                counters.retain(|name, _| !forget.contains(name));
+                for change in changes {
+                    let counter = counters.entry(change.name.clone()).or_default();
+                    *counter = change.apply(*counter).ok_or_else(conflict)?;
+                }
+                Ok(counters)
+            }
         }
     }
 }

@@ -67,11 +67,11 @@ impl Runner {
 
     async fn try_commit(&self, claim: &Claim, payer: &Payer, fetched: &Fetched, cause: Cause<'_>) -> Result<Outcome> {
         let mut draft = Draft::new(Write::new(&self.context), claim, cause);
-        let mut data = None;
+        let (mut data, mut fetched_at) = (None, None);
         match fetched {
             Fetched::Result(reading) => {
                 draft.succeed(reading).await?;
-                data = reading.data.as_deref();
+                (data, fetched_at) = (reading.data.as_deref(), Some(reading.fetched_at));
             }
             Fetched::Failed(problem) => draft.run.error = Some(problem.clone()),
             Fetched::Unpaid(shortfall) => draft.run.error = Some(shortfall.problem.clone()),
@@ -102,7 +102,7 @@ impl Runner {
             log.add(promised);
         }
         let unpaid = matches!(fetched, Fetched::Unpaid(_));
-        Ok(Outcome::Committed(Box::new(Committed { run, payer: payer.clone(), unpaid })))
+        Ok(Outcome::Committed(Box::new(Committed { run, payer: payer.clone(), unpaid, fetched_at })))
     }
 }
 

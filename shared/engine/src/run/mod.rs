@@ -62,6 +62,7 @@ pub(crate) struct Committed {
     pub run: Run,
     pub payer: Payer,
     pub unpaid: bool,
+    pub fetched_at: Option<Timestamp>,
 }
 
 #[async_trait]

@@ -9,3 +9,5 @@ pub use account::{AccountView, KeyView, OwnAccountView, RequestView, UsageDay};
 pub use event::EventView;
 pub use monitor::{MonitorView, RuleView, TargetView};
 pub use run::{DeliveryView, RunView, RunWithDeliveries};
+
+pub use crate::records::delivery::EventType;

@@ -35,7 +35,7 @@ pub(super) fn write_run(sheet: &mut Sheet, monitor: &MonitorId, run: &Run) {
     let summary = delta.as_ref().map(|delta| delta.summary);
     let rule_name = |matched: &MatchedRule| format!("{}:{}", matched.index, matched.rule.name());
     let matched = run.matched.iter().map(rule_name).collect::<Vec<_>>().join(" ");
-    let error_type = run.error.as_ref().and_then(|error| serde_json::to_value(error.kind).ok());
+    let error_type = run.error.as_ref().map(|error| error.kind.name());
     sheet.row(&[
         Count(run.seq),
         Text(RunId::new(monitor, run.seq).as_str()),
@@ -53,7 +53,7 @@ pub(super) fn write_run(sheet: &mut Sheet, monitor: &MonitorId, run: &Run) {
         if run.status == RunStatus::Failed { Null } else { Count(run.count) },
         Flag(delta.as_ref().is_some_and(|delta| delta.is_truncated())),
         Text(&matched),
-        error_type.as_ref().and_then(|kind| kind.as_str()).map_or(Null, Text),
+        error_type.as_deref().map_or(Null, Text),
         run.error.as_ref().map_or(Null, |error| Text(&error.message)),
     ]);
 }

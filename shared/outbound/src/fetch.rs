@@ -1,0 +1,187 @@
+//! Fetches a source: one deadline, checked redirects, and a bounded answer.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::{CONTENT_TYPE, LOCATION, USER_AGENT};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use url::Url;
+use watchbell_domain::address::{self, Purpose};
+use watchbell_engine::ports::clock::within;
+
+use crate::guard::Addresses;
+use crate::limits::Room;
+use crate::{AT_ONCE_PER_HOST, Failure, Outbound, gateway};
+
+/// Counted after decompression.
+pub const ANSWER_BYTES_MAX: usize = 10 * 1_024 * 1_024;
+const DEADLINE: Duration = Duration::from_secs(20);
+const REDIRECTS_MAX: usize = 5;
+const IDENTITY: HeaderValue =
+    HeaderValue::from_static(concat!("Watchbell/", env!("CARGO_PKG_VERSION"), " (change monitor)"));
+
+/// Has no `Debug`, since any part of it can hold a secret.
+#[derive(Clone)]
+pub struct Request {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    /// Dropped when a redirect leaves the origin.
+    pub private_headers: HeaderMap,
+    pub body: Option<Bytes>,
+    /// Text that must not reach another origin. A redirect that would take it there fails.
+    pub secrets: Vec<String>,
+    pub reach: Reach,
+    pub at_once_per_host: usize,
+}
+
+/// Who chose the URL, which decides where it may lead.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    User {
+        trusted: bool,
+    },
+    /// A built-in platform. It goes through the gateway, if one is set.
+    Platform,
+    /// The operator's own API. Its origin is exempt from the address rules, and redirects to others are not.
+    Operator,
+}
+
+#[derive(Debug)]
+pub struct Response {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+    /// Where the answer came from, after redirects.
+    pub url: Url,
+    _room: Room,
+}
+
+impl Request {
+    pub fn get(url: Url, reach: Reach) -> Self {
+        let (headers, private_headers) = (HeaderMap::new(), HeaderMap::new());
+        let at_once_per_host = AT_ONCE_PER_HOST;
+        Self {
+            method: Method::GET,
+            url,
+            headers,
+            private_headers,
+            body: None,
+            secrets: vec![],
+            reach,
+            at_once_per_host,
+        }
+    }
+
+    fn redirect(&mut self, status: StatusCode, to: Url) -> Result<(), Failure> {
+        if !matches!(status, StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT) {
+            (self.method, self.body) = (Method::GET, None);
+            self.headers.remove(CONTENT_TYPE);
+        }
+        if to.origin() != self.url.origin() {
+            let body = String::from_utf8_lossy(self.body.as_deref().unwrap_or_default());
+            let carried =
+                [to.as_str().into(), percent_encoding::percent_decode_str(to.as_str()).decode_utf8_lossy(), body];
+            if self.secrets.iter().any(|secret| carried.iter().any(|text| text.contains(secret))) {
+                return Err(Failure::Failed(
+                    "a redirect would take a secret to another origin; use the final URL".into(),
+                ));
+            }
+            self.private_headers.clear();
+            if self.reach == Reach::Operator {
+                self.reach = Reach::User { trusted: false };
+            }
+        }
+        self.url = to;
+        Ok(())
+    }
+}
+
+impl Outbound {
+    /// Any status is an answer.
+    pub async fn fetch(&self, request: Request) -> Result<Response, Failure> {
+        let _place = self.wait_for_host(request.url.authority(), request.at_once_per_host).await?;
+        within(&*self.clock, DEADLINE, self.follow_redirects(request))
+            .await
+            .ok_or_else(|| Failure::too_slow(DEADLINE))?
+    }
+
+    async fn follow_redirects(&self, mut request: Request) -> Result<Response, Failure> {
+        for _ in 0..=REDIRECTS_MAX {
+            let (url, addresses) = self.route(&request)?;
+            let response =
+                self.send(&request, &url, addresses).await.map_err(|error| self.explain(error, &url, addresses))?;
+            let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
+            let Some(location) = response.headers().get(LOCATION).filter(|_| is_redirect) else {
+                return self.read(response, request.url, addresses).await;
+            };
+            let location = String::from_utf8_lossy(location.as_bytes());
+            let to = self.gateway(&request).and_then(|base| gateway::behind(base, &location));
+            let to = to.or_else(|| request.url.join(&location).ok());
+            request.redirect(
+                response.status(),
+                to.ok_or_else(|| Failure::Failed("a redirect had no valid URL".into()))?,
+            )?;
+        }
+        Err(Failure::Failed(format!("there were more than {REDIRECTS_MAX} redirects")))
+    }
+
+    fn gateway(&self, request: &Request) -> Option<&Url> {
+        self.settings.upstream_base.as_ref().filter(|_| request.reach == Reach::Platform)
+    }
+
+    fn route(&self, request: &Request) -> Result<(Url, Addresses), Failure> {
+        let url = &request.url;
+        if let Some(base) = self.gateway(request) {
+            address::check(url, Purpose::Source)?;
+            return Ok((gateway::through(base, url).ok_or(address::Refusal::Malformed)?, Addresses::Any));
+        }
+        let addresses = match request.reach {
+            Reach::Operator => Addresses::Any,
+            reach => self.admit(url, Purpose::Source, reach == Reach::User { trusted: true })?,
+        };
+        Ok((url.clone(), addresses))
+    }
+
+    /// A pooled connection may have been closed while it idled, which is not the source's failure, so a request that
+    /// connected but got no answer is sent once more. A monitor's request is one that is safe to repeat.
+    async fn send(&self, request: &Request, url: &Url, addresses: Addresses) -> reqwest::Result<reqwest::Response> {
+        let send = || {
+            let mut outgoing = reqwest::Request::new(request.method.clone(), url.clone());
+            outgoing.headers_mut().insert(USER_AGENT, IDENTITY);
+            outgoing.headers_mut().extend(request.headers.clone());
+            outgoing.headers_mut().extend(request.private_headers.clone());
+            *outgoing.body_mut() = request.body.clone().map(Into::into);
+            self.clients.get(Purpose::Source, addresses).execute(outgoing)
+        };
+        match send().await {
+            Err(error) if !error.is_connect() => send().await,
+            outcome => outcome,
+        }
+    }
+
+    async fn read(&self, mut response: reqwest::Response, url: Url, addresses: Addresses) -> Result<Response, Failure> {
+        let too_large = || Failure::Failed("the answer is larger than the limit of 10 MB".into());
+        let announced = response.content_length().unwrap_or(0).try_into().unwrap_or(usize::MAX);
+        if announced > ANSWER_BYTES_MAX {
+            return Err(too_large());
+        }
+        let mut room = Room::default();
+        self.make_room(&mut room, announced).await?;
+        let mut body = Vec::with_capacity(announced);
+        while let Some(chunk) = response.chunk().await.map_err(|error| self.explain(error, &url, addresses))? {
+            if body.len() + chunk.len() > ANSWER_BYTES_MAX {
+                return Err(too_large());
+            }
+            self.make_room(&mut room, body.len() + chunk.len()).await?;
+            body.extend_from_slice(&chunk);
+        }
+        Ok(Response {
+            status: response.status(),
+            headers: std::mem::take(response.headers_mut()),
+            body,
+            url,
+            _room: room,
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! The routes that manage monitors and their webhooks.
+
+use axum::http::Method;
+use schemars::JsonSchema;
+use serde::Serialize;
+use watchbell_domain::id::MonitorId;
+use watchbell_domain::problem::Kind;
+use watchbell_engine::view::{DeliveryView, MonitorView, RunWithDeliveries};
+use watchbell_engine::{Result, Session};
+
+use super::monitor_input::{ChangeBody, CreateBody};
+use crate::ask::{Ask, NoQuery};
+use crate::input::PageQuery;
+use crate::reply::{CallMetadata, Charged, Created, Data};
+use crate::route::Route;
+
+const BAD_SETTINGS: [Kind; 4] =
+    [Kind::InvalidInterval, Kind::InvalidRule, Kind::WebhookUrlRejected, Kind::MonitorLimitReached];
+const UNPAID: [Kind; 3] = [Kind::InsufficientCredits, Kind::KeyBudgetExceeded, Kind::KeyRevoked];
+
+pub fn routes() -> Vec<Route> {
+    let of_all = [
+        Route::new(Method::POST, "/v1/monitors", create)
+            .named("createMonitor", "Create a monitor")
+            .described(include_str!("../openapi/monitors.md"))
+            .refusing(&BAD_SETTINGS)
+            .refusing(&[Kind::UnsupportedUrl, Kind::UnsupportedPlatform]),
+        Route::new(Method::GET, "/v1/monitors", list).named("listMonitors", "The account's monitors, newest first"),
+    ];
+    let of_one = [
+        Route::new(Method::GET, "/v1/monitors/{id}", read).named("getMonitor", "One monitor"),
+        Route::new(Method::PATCH, "/v1/monitors/{id}", change).named("changeMonitor", "Change, pause or activate a monitor").refusing(&BAD_SETTINGS),
+        Route::new(Method::DELETE, "/v1/monitors/{id}", delete)
+            .named("deleteMonitor", "Delete a monitor with its history, secret and pending deliveries"),
+        Route::new(Method::POST, "/v1/monitors/{id}/run", run)
+            .named("runMonitor", "Run a monitor now")
+            .described("It is billed like any run, and does not move the schedule. If the source fails, the answer is a failed run.")
+            .refusing(&UNPAID)
+            .refusing(&[Kind::MonitorRunInProgress, Kind::Unavailable]),
+        Route::new(Method::POST, "/v1/monitors/{id}/webhook/test", test)
+            .named("testWebhook", "Send a signed test event, with one attempt")
+            .refusing(&[Kind::WebhookDisabled]),
+        Route::new(Method::POST, "/v1/monitors/{id}/webhook/rotate", rotate)
+            .named("rotateSecret", "Replace the signing secret, and show the new one once")
+            .refusing(&[Kind::WebhookDisabled]),
+    ];
+    of_all.into_iter().chain(of_one.map(|route| route.refusing(&[Kind::MonitorNotFound]))).collect()
+}
+
+#[derive(Serialize, JsonSchema)]
+struct MonitorList {
+    monitors: Vec<MonitorView>,
+    next: Option<String>,
+    /// Monitors on this page whose stored records are damaged. They can still be deleted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unreadable: Vec<MonitorId>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct DeletedMonitor {
+    id: MonitorId,
+    deleted: bool,
+}
+
+async fn create(ask: Ask<Session, NoQuery, CreateBody>) -> Result<Created<MonitorView>> {
+    ask.api.create_monitor(&ask.caller, ask.body.try_into()?).await.map(Created)
+}
+
+async fn list(ask: Ask<Session, PageQuery<100>>) -> Result<Data<MonitorList>> {
+    let list = ask.api.monitors(&ask.caller, ask.query.request()).await?;
+    Ok(Data(MonitorList { monitors: list.page.items, next: list.page.next, unreadable: list.unreadable }))
+}
+
+async fn read(ask: Ask<Session>) -> Result<Data<MonitorView>> {
+    ask.api.monitor(&ask.caller, ask.id()).await.map(Data)
+}
+
+async fn change(ask: Ask<Session, NoQuery, ChangeBody>) -> Result<Data<MonitorView>> {
+    let id = ask.id().to_owned();
+    ask.api.change_monitor(&ask.caller, &id, ask.body.try_into()?).await.map(Data)
+}
+
+async fn delete(ask: Ask<Session>) -> Result<Data<DeletedMonitor>> {
+    Ok(Data(DeletedMonitor { id: ask.api.delete_monitor(&ask.caller, ask.id()).await?, deleted: true }))
+}
+
+async fn run(ask: Ask<Session>) -> Result<Charged<RunWithDeliveries>> {
+    let manual = ask.api.run_monitor(&ask.caller, ask.id()).await?;
+    let (cached, credits_used) = (manual.run.run.cached, manual.run.run.credits_charged);
+    let call = CallMetadata { cached, age_s: manual.age.as_secs(), credits_used, partial_platforms: vec![] };
+    Ok(Charged { data: manual.run, call, balance: manual.balance })
+}
+
+async fn test(ask: Ask<Session>) -> Result<Data<DeliveryView>> {
+    ask.api.test_webhook(&ask.caller, ask.id()).await.map(Data)
+}
+
+async fn rotate(ask: Ask<Session>) -> Result<Data<MonitorView>> {
+    ask.api.rotate_secret(&ask.caller, ask.id()).await.map(Data)
+}
