@@ -18,7 +18,8 @@ use crate::store::{Scan, Stored, Write, keys};
 use crate::view::RequestView;
 use crate::{Api, Context, Page, PageRequest, Result, Session};
 
-const KEPT_FOR: Duration = DAY.saturating_mul(30);
+/// More than a month, so that a key's use in this one can be summed even if no tally was made.
+const KEPT_FOR: Duration = DAY.saturating_mul(35);
 /// A shared item is written within this time of its id being made, or never.
 const SHARED_WRITE_WITHIN: Duration = Duration::from_secs(60);
 /// No item with an id older than this can still be on its way.

@@ -17,6 +17,8 @@ use crate::{AT_ONCE_PER_HOST, Failure, Outbound, gateway};
 pub const ANSWER_BYTES_MAX: usize = 10 * 1_024 * 1_024;
 const DEADLINE: Duration = Duration::from_secs(20);
 const REDIRECTS_MAX: usize = 5;
+/// Shorter text is in most URLs by chance.
+const RECOGNISED_FROM_BYTES: usize = 4;
 const IDENTITY: HeaderValue =
     HeaderValue::from_static(concat!("Watchbell/", env!("CARGO_PKG_VERSION"), " (change monitor)"));
 
@@ -29,7 +31,7 @@ pub struct Request {
     /// Dropped when a redirect leaves the origin.
     pub private_headers: HeaderMap,
     pub body: Option<Bytes>,
-    /// Text that must not reach another origin. A redirect that would take it there fails.
+    /// Text in the URL or body. A redirect that could take it to another origin fails.
     pub secrets: Vec<String>,
     pub reach: Reach,
     pub at_once_per_host: usize,
@@ -79,10 +81,9 @@ impl Request {
             self.headers.remove(CONTENT_TYPE);
         }
         if to.origin() != self.url.origin() {
-            let body = String::from_utf8_lossy(self.body.as_deref().unwrap_or_default());
-            let carried =
-                [to.as_str().into(), percent_encoding::percent_decode_str(to.as_str()).decode_utf8_lossy(), body];
-            if self.secrets.iter().any(|secret| carried.iter().any(|text| text.contains(secret))) {
+            let location = percent_encoding::percent_decode_str(to.as_str()).decode_utf8_lossy();
+            let in_location = |secret: &String| secret.len() >= RECOGNISED_FROM_BYTES && location.contains(secret);
+            if (self.body.is_some() && !self.secrets.is_empty()) || self.secrets.iter().any(in_location) {
                 return Err(Failure::Failed(
                     "a redirect would take a secret to another origin; use the final URL".into(),
                 ));

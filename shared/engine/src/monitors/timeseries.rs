@@ -86,8 +86,8 @@ impl Api {
             }
             if let Some(delta) = &run.delta {
                 metric_in_history |= delta.fields.contains(&metric) || delta.gaps.covers(&metric);
-                item_in_history |=
-                    request.item.as_ref().is_some_and(|item| delta.removed.iter().any(|key| key == item));
+                item_in_history |= delta.is_truncated()
+                    || request.item.as_ref().is_some_and(|item| delta.removed.iter().any(|key| key == item));
             }
             let (Measure { value, items_with_value, complete }, run_id) = (measure, RunId::new(&monitor_id, run.seq));
             points.push(Point {

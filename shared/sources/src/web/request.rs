@@ -58,7 +58,7 @@ pub fn build(args: &Args, trusted: bool) -> Result<Request, Problem> {
         return Err(invalid("url", "must not have a secret in its host"));
     }
     let mut request = Request::get(url, Reach::User { trusted });
-    request.secrets = sensitive(args).map(|(_, text)| text.to_owned()).collect();
+    request.secrets = args.entries("secrets").map(|(_, text)| text.to_owned()).collect();
     for (name, value) in args.entries("headers") {
         let fault = |fault| invalid("headers", format!("cannot hold {}: {fault}", shorten(name, 60)));
         let name = HeaderName::try_from(name).map_err(|_| fault("that is not a header name"))?;

@@ -1,0 +1,217 @@
+//! Every port, with faults. Each call yields before and after its effect, so a crash can fall on either side.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+use tokio::task::yield_now;
+use watchbell_domain::problem::Kind;
+use watchbell_domain::served::Served;
+use watchbell_domain::target::{Params, Price, Target, TargetRequest};
+use watchbell_domain::time::Timestamp;
+use watchbell_engine::ports::catalogue::{Answer, Call, Caller, Catalogue, FetchError, Listing};
+use watchbell_engine::ports::clock::Clock;
+use watchbell_engine::ports::queue::{Delayed, Queue, QueueError};
+use watchbell_engine::ports::sender::{Bus, Post, Sender, Sent};
+use watchbell_engine::ports::table::{Action, Due, DuePage, Item, Key, Range, RangePage, Table, TableError};
+
+use crate::support::clock::ManualClock;
+use crate::support::memory_table::MemoryTable;
+use crate::support::{SECOND, json};
+
+pub struct Outside {
+    pub clock: Arc<ManualClock>,
+    pub table: MemoryTable,
+    state: Mutex<State>,
+}
+
+pub struct State {
+    rng: StdRng,
+    faulty: bool,
+    messages: Vec<Delayed>,
+    /// Each source serves one number, which only rises.
+    pub sources: Vec<u64>,
+    /// Every body posted, and whether the receiver accepted it.
+    pub posted: Vec<(Bytes, bool)>,
+    pub bus: Vec<Bytes>,
+    pub deleted: Vec<String>,
+}
+
+impl Outside {
+    pub fn new(seed: u64) -> Self {
+        let (clock, rng) = (Arc::new(ManualClock::new()), StdRng::seed_from_u64(!seed));
+        let state = State {
+            rng,
+            faulty: false,
+            messages: vec![],
+            sources: vec![],
+            posted: vec![],
+            bus: vec![],
+            deleted: vec![],
+        };
+        Self { table: MemoryTable::new(clock.clone()), clock, state: Mutex::new(state) }
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    pub fn set_faulty(&self, faulty: bool) {
+        self.state().faulty = faulty;
+    }
+
+    pub fn pick(&self, below: usize) -> usize {
+        self.state().rng.random_range(0..below)
+    }
+
+    pub fn add_source(&self) -> usize {
+        self.state().sources.push(0);
+        self.state().sources.len() - 1
+    }
+
+    pub fn change_a_source(&self) {
+        let State { rng, sources, .. } = &mut *self.state();
+        sources.iter_mut().for_each(|value| *value += u64::from(rng.random_bool(0.2)));
+    }
+
+    pub fn has_message_due(&self) -> bool {
+        self.state().messages.iter().any(|message| message.at <= self.clock.now())
+    }
+
+    /// Any message that is due, in any order, and sometimes more than once.
+    pub fn receive(&self) -> Option<Delayed> {
+        let due: Vec<usize> = (self.state().messages.iter().enumerate())
+            .filter(|(_, message)| message.at <= self.clock.now())
+            .map(|(at, _)| at)
+            .collect();
+        let at = *due.get(self.pick(due.len().max(1)))?;
+        Some(if self.strikes(20) { self.state().messages[at].clone() } else { self.state().messages.swap_remove(at) })
+    }
+
+    fn strikes(&self, percent: usize) -> bool {
+        let faulty = self.state().faulty;
+        faulty && self.pick(100) < percent
+    }
+
+    async fn table_step(&self) -> Result<(), TableError> {
+        yield_now().await;
+        if self.strikes(1) { Err(TableError::Unavailable("planted".into())) } else { Ok(()) }
+    }
+}
+
+#[async_trait]
+impl Table for Outside {
+    /// One key at a time, as DynamoDB's batch read is not atomic.
+    async fn get_many(&self, keys: &[Key]) -> Result<Vec<Option<Item>>, TableError> {
+        self.table_step().await?;
+        let mut items = vec![];
+        for key in keys {
+            items.extend(self.table.get_many(std::slice::from_ref(key)).await?);
+            if self.strikes(10) {
+                yield_now().await;
+            }
+        }
+        Ok(items)
+    }
+
+    async fn range(&self, range: &Range) -> Result<RangePage, TableError> {
+        self.table_step().await?;
+        self.table.range(range).await
+    }
+
+    async fn due(&self, after: Option<&Due>, until: Timestamp, page_size: usize) -> Result<DuePage, TableError> {
+        self.table_step().await?;
+        let mut page = self.table.due(after, until, page_size).await?;
+        page.entries.retain(|_| !self.strikes(5));
+        Ok(page)
+    }
+
+    async fn write(&self, actions: Vec<Action>) -> Result<(), TableError> {
+        self.table_step().await?;
+        self.table.write(actions).await?;
+        self.table_step().await
+    }
+}
+
+#[async_trait]
+impl Queue for Outside {
+    async fn send(&self, messages: Vec<Delayed>) -> Result<(), QueueError> {
+        for mut message in messages {
+            yield_now().await;
+            if self.strikes(3) {
+                return Err(QueueError("planted".into()));
+            }
+            if self.strikes(10) {
+                message.at = message.at + SECOND * self.pick(2_000) as u32;
+            }
+            if !self.strikes(10) {
+                self.state().messages.push(message);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Catalogue for Outside {
+    async fn resolve(
+        &self,
+        TargetRequest { source, params }: TargetRequest,
+        _: &Caller,
+    ) -> watchbell_engine::Result<Target> {
+        Ok(Target { source, params, private_params: Params::default(), url: None })
+    }
+
+    async fn price(&self, _: &Target) -> watchbell_engine::Result<Price> {
+        Ok(Price { list: 2, max: 2 })
+    }
+
+    async fn fetch(&self, call: Call<'_>) -> Result<Answer, FetchError> {
+        let value = self.state().sources[call.target.params.0["source"].as_u64().unwrap() as usize];
+        yield_now().await;
+        match () {
+            () if self.strikes(5) => Err(Kind::UpstreamError.because("planted").into()),
+            () if self.strikes(2) => Err(FetchError::PutOff("planted".into())),
+            () => {
+                let served = Some(Arc::new(Served::record(json!({"n": value}))));
+                Ok(Answer { served, revision: None, credits: 2, cached: false, fetched_at: self.clock.now() })
+            }
+        }
+    }
+
+    async fn listings(&self) -> watchbell_engine::Result<Vec<Listing>> {
+        Ok(vec![])
+    }
+}
+
+#[async_trait]
+impl Sender for Outside {
+    async fn check(&self, _: &str, _: bool) -> Result<(), String> {
+        Ok(())
+    }
+
+    async fn post(&self, post: Post) -> Sent {
+        let accepted = !self.strikes(45);
+        self.state().posted.push((post.body, accepted));
+        yield_now().await;
+        Sent::Answered(if accepted { 200 } else { 503 })
+    }
+}
+
+#[async_trait]
+impl Bus for Outside {
+    fn body_bytes_max(&self) -> usize {
+        usize::MAX
+    }
+
+    async fn put(&self, _: &str, _: Timestamp, body: Bytes) -> Sent {
+        if self.strikes(20) {
+            return Sent::Failed("planted".into());
+        }
+        self.state().bus.push(body);
+        yield_now().await;
+        Sent::Answered(200)
+    }
+}
