@@ -1,0 +1,121 @@
+//! How long each route takes, one request at a time.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand::seq::SliceRandom;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::peer::Peer;
+use crate::server::{Server, ms};
+
+const STORED: u64 = 100_000;
+const SAMPLES: usize = 300;
+
+struct Timer<'a> {
+    server: &'a Server,
+    bare_ms: f64,
+}
+
+impl<'a> Timer<'a> {
+    /// The reference is a request to a loopback server that does nothing.
+    async fn start(title: &str, server: &'a Server, peer: &Peer) -> Result<Self> {
+        let mut times = vec![];
+        for _ in 0..SAMPLES {
+            let start = Instant::now();
+            server.client.get(format!("{}/nothing", peer.origin)).send().await?.bytes().await?;
+            times.push(start.elapsed());
+        }
+        println!("\n| {title} | median ms | p99 ms | × bare request | KB |\n| --- | --- | --- | --- | --- |");
+        Ok(Self { server, bare_ms: percentile(&mut times, 50) })
+    }
+
+    async fn time(&self, label: &str, method: Method, requests: impl Iterator<Item = (String, Value)>) -> Result<()> {
+        let (mut times, mut bytes) = (vec![], 0);
+        for (path, body) in requests {
+            let start = Instant::now();
+            bytes = self.server.call(&method, &path, &body).await?.len();
+            times.push(start.elapsed());
+        }
+        let (median, p99) = (percentile(&mut times, 50), percentile(&mut times, 99));
+        println!(
+            "| {method} {label} | {median:.2} | {p99:.2} | {:.0} | {} |",
+            median / self.bare_ms,
+            bytes.div_ceil(1_000)
+        );
+        Ok(())
+    }
+}
+
+fn percentile(times: &mut [Duration], percent: usize) -> f64 {
+    times.sort();
+    ms(times[(times.len() - 1) * percent / 100])
+}
+
+pub async fn routes(binary: &str, peer: &Peer) -> Result<()> {
+    let server = Server::start(binary, peer)?;
+    let mut monitors = server.create(peer, "record", STORED - SAMPLES as u64).await?;
+    monitors.shuffle(&mut StdRng::seed_from_u64(1));
+    let timer = Timer::start("route, with 100,000 monitors stored", &server, peer).await?;
+    let creates = (0..SAMPLES as u64).map(|number| ("/v1/monitors".into(), peer.monitor("record", number)));
+    timer.time("/v1/monitors", Method::POST, creates).await?;
+    server.wait_until_quiet().await?;
+
+    let direct = format!("/v1/web/json?url={}", peer.url("record", 0));
+    for path in [
+        "/health",
+        "/v1/monitors",
+        "/v1/requests",
+        "/v1/platforms",
+        "/openapi.json",
+        "/admin/accounts",
+        &direct,
+        "/account",
+    ] {
+        let (label, samples) = (path.split('?').next().unwrap_or(path), if path == "/account" { 30 } else { SAMPLES });
+        timer.time(label, Method::GET, std::iter::repeat_n((path.into(), Value::Null), samples)).await?;
+    }
+    let of_one = ["", "/runs", "/timeseries?metric=count_1", "/export"].map(|tail| (Method::GET, tail, Value::Null));
+    let actions = ["/run", "/webhook/test", "/webhook/rotate"].map(|tail| (Method::POST, tail, Value::Null));
+    let edits = [(Method::PATCH, "", json!({"name": "renamed"})), (Method::DELETE, "", Value::Null)];
+    // Each request goes to a monitor that nothing has touched since it was made.
+    for ((method, tail, body), paths) in of_one.into_iter().chain(actions).chain(edits).zip(monitors.chunks(SAMPLES)) {
+        let requests = paths.iter().map(|path| (format!("{path}{tail}"), body.clone()));
+        timer.time(&format!("/v1/monitors/{{id}}{tail}"), method, requests).await?;
+    }
+    println!("\nPeak memory: {} MiB", server.peak_memory_mib()?);
+    Ok(())
+}
+
+pub async fn history(binary: &str, peer: &Peer) -> Result<()> {
+    for (kind, title) in [
+        ("calm", "1,000 runs of 100 items, 10 moving in each"),
+        ("busy", "1,000 runs of 100 items, all moving in each"),
+    ] {
+        let server = Server::start(binary, peer)?;
+        let monitor = server.create(peer, kind, 1).await?.remove(0);
+        let timer = Timer::start(title, &server, peer).await?;
+        timer.time("…/run", Method::POST, std::iter::repeat_n((format!("{monitor}/run"), Value::Null), 999)).await?;
+        server.wait_until_quiet().await?;
+        let reads = [
+            "runs",
+            "timeseries?metric=engagement.likes&limit=1000",
+            "export",
+            "export?kind=changes",
+            "export?kind=changes&format=json",
+        ];
+        for tail in reads {
+            timer
+                .time(
+                    &format!("…/{tail}"),
+                    Method::GET,
+                    std::iter::repeat_n((format!("{monitor}/{tail}"), Value::Null), 30),
+                )
+                .await?;
+        }
+    }
+    Ok(())
+}

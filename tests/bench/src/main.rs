@@ -1,0 +1,30 @@
+//! Measures the real binary on loopback. Each figure comes with a reference from the same run, to compare across machines.
+
+mod latency;
+mod peer;
+mod runs;
+mod server;
+
+use anyhow::{Context, Result};
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<()> {
+    let mut args = std::env::args().skip(1);
+    let binary = args.next().context("usage: watchbell-bench BINARY [SECTION…]")?;
+    let sections: Vec<String> = args.collect();
+    let wanted = |name: &str| sections.is_empty() || sections.iter().any(|section| section == name);
+    let peer = peer::Peer::start()?;
+    if wanted("runs") {
+        runs::cpu_per_run(&binary, &peer).await?;
+    }
+    if wanted("idle") {
+        runs::idle(&binary, &peer).await?;
+    }
+    if wanted("routes") {
+        latency::routes(&binary, &peer).await?;
+    }
+    if wanted("history") {
+        latency::history(&binary, &peer).await?;
+    }
+    Ok(())
+}

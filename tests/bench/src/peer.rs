@@ -1,0 +1,91 @@
+//! The sources and the receiver, on a thread of their own.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+use anyhow::Result;
+use axum::extract::{Path, State};
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
+use serde_json::{Value, json};
+
+#[derive(Default)]
+pub struct Counts {
+    /// A tenth of the documents change each time this rises.
+    pub pass: AtomicU64,
+    pub fetches: AtomicU64,
+    pub webhooks: AtomicU64,
+}
+
+pub struct Peer {
+    pub origin: String,
+    pub counts: Arc<Counts>,
+}
+
+impl Peer {
+    pub fn start() -> Result<Self> {
+        let (listener, counts) = (std::net::TcpListener::bind("127.0.0.1:0")?, Arc::new(Counts::default()));
+        listener.set_nonblocking(true)?;
+        let origin = format!("http://{}", listener.local_addr()?);
+        let router = axum::Router::new()
+            .route("/nothing", get(async || "{}"))
+            .route("/{kind}/{number}", get(document))
+            .route(
+                "/hook",
+                post(async |State(counts): State<Arc<Counts>>, _: bytes::Bytes| {
+                    counts.webhooks.fetch_add(1, SeqCst).to_string()
+                }),
+            )
+            .with_state(counts.clone());
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        std::thread::spawn(move || {
+            runtime.block_on(async {
+                let listener =
+                    tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
+                axum::serve(listener, router).await
+            })
+        });
+        Ok(Self { origin, counts })
+    }
+
+    pub fn url(&self, kind: &str, number: u64) -> String {
+        format!("{}/{kind}/{number}", self.origin)
+    }
+
+    pub fn monitor(&self, kind: &str, number: u64) -> Value {
+        let target = json!({"platform": "web", "endpoint": "json", "params": {"url": self.url(kind, number)}});
+        json!({"interval": "24h", "target": target, "webhook": {"url": format!("{}/hook", self.origin)}})
+    }
+}
+
+/// `record` is 2 KB and `list` 30 KB. `restless-…` differs in white space every time, so it must always be parsed.
+/// In `busy` every item moves on every request, and in `calm` a tenth of them.
+async fn document(State(counts): State<Arc<Counts>>, Path((kind, number)): Path<(String, u64)>) -> String {
+    let (fetch, pass) = (counts.fetches.fetch_add(1, SeqCst), counts.pass.load(SeqCst));
+    let changes = (pass + number) / 10;
+    let item = |id: u64, likes: u64, words: u64| {
+        let text: String = (0..words)
+            .map(|word| format!("{:x} ", (number + id * 31 + word).wrapping_mul(0x9e37_79b9) % 0xfff_ffff))
+            .collect();
+        format!(
+            r#"{{"id":"{number}-{id}","title":"Item {id}","url":"https://example.com/{id}","text":"{text}","price":{id}.99,"engagement":{{"likes":{likes},"comments":{id}}}}}"#
+        )
+    };
+    let list = |likes: &dyn Fn(u64) -> u64| {
+        format!("[{}]", (0..100).map(|id| item(id, likes(id), 21)).collect::<Vec<_>>().join(","))
+    };
+    let body = match kind.trim_start_matches("restless-") {
+        "list" => list(&|id| if id < 5 { changes } else { id }),
+        "busy" => list(&|id| fetch + id),
+        "calm" => list(&|id| (fetch + id) / 10),
+        _ => {
+            let fields: String = (0..30)
+                .map(|field| {
+                    format!(r#""count_{field}":{},"name_{field}":"value {field} of {number}","#, field * number)
+                })
+                .collect();
+            format!(r#"{{{fields}"latest":{}}}"#, item(0, changes, 85))
+        }
+    };
+    if kind.starts_with("restless-") { body + &" ".repeat(pass as usize) } else { body }
+}

@@ -1,0 +1,70 @@
+"""The real binary, and a loopback server that is its platforms, its sources and its receiver."""
+
+import json
+import queue
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+import requests
+
+BINARY = Path(__file__).parents[2] / "target/debug/watchbell"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        body = self.server.documents.get(self.path.split("?")[0])
+        self.answer(404 if body is None else 200, body or b"")
+
+    def do_POST(self):
+        self.server.webhooks.put((self.headers, self.rfile.read(int(self.headers["Content-Length"] or 0))))
+        self.answer(200, b"")
+
+    def answer(self, status, body):
+        self.send_response(status)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def peer():
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.documents, server.webhooks = {}, queue.Queue()
+    server.origin = f"http://127.0.0.1:{server.server_port}"
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield server
+    server.shutdown()
+
+
+class Api:
+    def __init__(self, url, api_key, admin_token):
+        self.url = url
+        self.headers = {"x-api-key": api_key, "Authorization": f"Bearer {admin_token}"}
+        self.session = requests.Session()
+        self.session.trust_env = False
+
+    def call(self, method, path, body=None):
+        answer = self.session.request(method, self.url + path, json=body, headers=self.headers)
+        assert answer.ok, answer.text
+        return answer.json()["data"]
+
+
+@pytest.fixture
+def api(peer, tmp_path):
+    settings = {
+        "WATCHBELL_ALLOW_ORIGINS": peer.origin,
+        "WATCHBELL_UPSTREAM_BASE": peer.origin,
+        "WATCHBELL_CACHE_SECONDS": "0",
+        "WATCHBELL_LOG": "error",
+    }
+    command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--data", tmp_path / "data"]
+    with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE) as server:
+        assert b"listening" in server.stdout.readline()
+        yield Api(**json.loads((tmp_path / "data/credentials.json").read_text()))
+        server.kill()
