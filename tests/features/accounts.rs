@@ -80,6 +80,11 @@ async fn a_suspended_or_revoked_key_is_refused(world: &World) {
         assert_eq!(changed.data()["status"], status);
         assert_eq!(world.user.get("/v1/monitors").await.status, expected);
     }
+    world.admin.patch(&format!("/admin/keys/{}", world.user.key), json!({"status": "active"})).await.refused(
+        422,
+        "INVALID_PARAMS",
+        &["revoked"],
+    );
 }
 
 async fn bad_admin_input_names_the_field(world: &World) {

@@ -14,6 +14,7 @@ on_both!(
     a_list_reports_added_removed_and_changed,
     identity_is_the_first_id_present,
     an_item_without_an_id_is_removed_and_added,
+    an_id_that_ends_like_a_repeat_is_not_one,
     repeated_ids_are_numbered_and_keep_their_numbers,
     nothing_is_stripped_from_a_users_json,
     the_payload_is_not_kept_between_runs,
@@ -171,4 +172,16 @@ async fn shuffling_and_respelling_never_change_anything(world: &World) {
         let run = monitor.sees(&*spell(&items, Some(rng.random_range(0..items.len())), rng)).await;
         assert_eq!(run["delta"]["summary"], json!({"added": 0, "removed": 0, "changed": 1}), "seed {seed}");
     }
+}
+
+async fn an_id_that_ends_like_a_repeat_is_not_one(world: &World) {
+    let monitor = world.monitor(json!([{"id": "a#5", "n": 1}]), json!({})).await;
+    assert_eq!(
+        monitor.sees(json!([{"id": "a", "n": 9}])).await["delta"]["summary"],
+        json!({"added": 1, "removed": 1, "changed": 0})
+    );
+    let run = monitor.sees(json!([{"id": "a#2", "n": 1}, {"id": "a", "n": 9}, {"id": "a", "n": 8}])).await;
+    assert_eq!(run["delta"]["added"], json!(["id=a#2", "id=a#3"]));
+    let run = monitor.sees(json!([{"id": "a#2", "n": 2}, {"id": "a", "n": 7}, {"id": "a", "n": 6}])).await;
+    assert_eq!(run["delta"]["summary"], json!({"added": 0, "removed": 0, "changed": 3}));
 }

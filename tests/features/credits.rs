@@ -15,6 +15,7 @@ on_both!(
     the_log_pages_newest_first_through_shared_items,
     a_lost_log_write_is_made_good_by_the_next_run,
     use_is_reported_by_day_and_outlives_the_log,
+    an_answer_too_large_to_send_is_not_charged,
 );
 
 const REPO: &str = "/api.github.com/repos/a/b";
@@ -54,6 +55,7 @@ async fn a_run_costs_its_price_and_a_failed_one_nothing(world: &World) {
         "run_id": runs[2]["id"], "credits_charged": 0, "cached": false, "error_type": "UPSTREAM_ERROR",
     });
     assert_eq!((&log[0], each(&log, "/credits_charged")), (&entry, json!([0, 1, 1])));
+    assert_eq!(log[0]["id"], failed.json()["metadata"]["request_id"]);
 }
 
 async fn a_cache_hit_is_free(world: &World) {
@@ -204,4 +206,12 @@ async fn use_is_reported_by_day_and_outlives_the_log(world: &World) {
     let account = world.user.get("/account").await.json();
     assert_eq!((&account["usage_by_day"], &account["key"]["credits_used"]), (&expected, &json!(0)));
     assert!(world.user.log().await.is_empty(), "entries that lowered no balance are kept for 35 days");
+}
+
+async fn an_answer_too_large_to_send_is_not_charged(world: &World) {
+    let user = world.metered(1).await;
+    world.source.set("/large", json!("x".repeat(6_500_000)));
+    let answer = user.get(&format!("/v1/web/json?url={}", world.source.url("/large"))).await;
+    let expected = if world.aws.is_some() { (413, json!(1)) } else { (200, json!(0)) };
+    assert_eq!((answer.status, user.balance().await), expected);
 }

@@ -74,6 +74,13 @@ async fn changes_export_one_row_for_each_item_and_field(world: &World) {
         [2, "changed", "id=a,\"é\"\n", "m", 0, 0.5, 0.5, null],
     ]);
     assert_eq!(rows.as_array().unwrap().iter().map(cells).collect::<Value>(), expected);
+
+    let monitor = world.monitor(json!([]), json!({})).await;
+    monitor.sees((0..101).collect::<Value>()).await;
+    assert_eq!(
+        (&rows[0]["truncated"], each(&export(&monitor, "kind=changes").await, "/truncated")),
+        (&json!(false), json!(vec![true; 100]))
+    );
 }
 
 async fn formulas_are_neutralised_and_negative_numbers_are_not(world: &World) {

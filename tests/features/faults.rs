@@ -12,6 +12,7 @@ on_both!(
     half_an_emoji_is_survived,
     an_etag_is_saved_only_with_its_run,
     a_corrupt_record_stops_only_itself,
+    a_corrupt_snapshot_gives_a_new_baseline,
     a_dripping_source_fails_at_the_deadline_and_holds_up_no_other,
     two_ticks_at_once_make_one_run,
     a_receiver_that_was_down_gets_the_same_bytes,
@@ -185,4 +186,12 @@ async fn the_ladder_survives_restarts_and_changing_errors(world: &World) {
         (&json!("failed"), json!([null, 403, 403, 403, 403, 403]))
     );
     assert_eq!(world.receiver.received("/forbidden").len(), 5);
+}
+
+async fn a_corrupt_snapshot_gives_a_new_baseline(world: &World) {
+    let monitor = world.monitor(json!(1), json!({})).await;
+    world.table.damage(&monitor.id, "snapshot").await;
+    monitor.sees(json!(2)).await;
+    monitor.sees(json!(3)).await;
+    assert_eq!(monitor.statuses().await, json!(["baseline", "baseline", "changed"]));
 }

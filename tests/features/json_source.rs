@@ -10,19 +10,13 @@ on_both!(
     secrets_stay_on_their_origin,
     a_modification_date_is_trusted_only_once_it_has_settled,
     identical_calls_at_once_share_one_fetch,
+    an_error_in_place_of_a_list_is_a_failed_run,
+    a_validator_does_not_follow_a_redirect,
+    queries_that_would_take_too_long_are_refused,
 );
 
-async fn call(world: &World, document: impl Into<Reply>, params: &[(&str, &str)]) -> Answer {
-    world.source.set("/doc", document);
-    let query = url::form_urlencoded::Serializer::new(String::new())
-        .append_pair("url", &world.source.url("/doc"))
-        .extend_pairs(params)
-        .finish();
-    world.user.get(&format!("/v1/web/json?{query}")).await
-}
-
 async fn select_decides_between_a_list_and_a_record(world: &World) {
-    let document = json!({"data": {"rows": [{"n": 1}, {"n": 2}], "total": 2, "a*,b": {"n": 3}, "gone": null}});
+    let document = json!({"data": {"rows": [{"n": 1}, {"n": 2}], "total": 2, "a*,b": {"n": 3}, "gone": null, "tags": ["ab", "cab", "a"]}});
     let cases = [
         ("$.data.rows", json!({"items": [{"n": 1}, {"n": 2}]})),
         ("$.data.rows[0]", json!({"n": 1})),
@@ -33,12 +27,15 @@ async fn select_decides_between_a_list_and_a_record(world: &World) {
         ("$.data.rows[?@.n > 5]", json!({"items": []})),
         ("$.data.rows[:1].n", json!({"items": [1]})),
         ("$..total", json!({"items": [2]})),
+        ("$.data.rows[?@.n == $.data.total]", json!({"items": [{"n": 2}]})),
+        ("$.data.tags[?match(@, 'a.')]", json!({"items": ["ab"]})),
+        ("$.data.tags[?search(@, 'a.')]", json!({"items": ["ab", "cab"]})),
     ];
     for (select, expected) in cases {
-        assert_eq!(call(world, document.clone(), &[("select", select)]).await.data(), expected, "{select}");
+        assert_eq!(world.read_web("json", document.clone(), &[("select", select)]).await.data(), expected, "{select}");
     }
     for select in ["$.data.rows", "$.data.rows[*]", "$.data.*"] {
-        call(world, json!({"error": "busy"}), &[("select", select)]).await.refused(
+        world.read_web("json", json!({"error": "busy"}), &[("select", select)]).await.refused(
             502,
             "UPSTREAM_ERROR",
             &["select matches nothing"],
@@ -51,7 +48,7 @@ async fn text_is_read_as_a_number_where_asked(world: &World) {
         (" 9.90 ", "9.9"),
         ("$1,299.00", "1299"),
         ("1.299,50 €", "1299.5"),
-        ("1.299 €", "1299"),
+        ("1.001 ETH", "1.001"),
         ("1.299", "1.299"),
         ("1,299", "1299"),
         ("0,299", "0.299"),
@@ -65,11 +62,11 @@ async fn text_is_read_as_a_number_where_asked(world: &World) {
         ("007", "7"),
         ("18446744073709551615", "18446744073709551615"),
     ];
-    let others = ["sold out", "1.2k", "5 to 9", "2027-01-15", "1.2.3", "v2", "12:30", ""]
+    let others = ["sold out", "1.299 €", "1,299 €", "1.2k", "5 to 9", "2027-01-15", "1.2.3", "v2", "12:30", ""]
         .map(|text| (text, json!(text).to_string()));
     let cases: Vec<_> = numbers.map(|(text, number)| (text, number.to_owned())).into_iter().chain(others).collect();
     let document: Value = cases.iter().map(|(text, _)| json!({"a": {"p": text}, "q": text})).collect();
-    let items = call(world, document, &[("numbers", "a.p,missing")]).await.data()["items"].take();
+    let items = world.read_web("json", document, &[("numbers", "a.p,missing")]).await.data()["items"].take();
     for ((text, expected), item) in cases.iter().zip(items.as_array().unwrap()) {
         assert_eq!((&item["a"]["p"].to_string(), &item["q"]), (expected, &json!(text)));
     }
@@ -102,7 +99,7 @@ async fn documents_read_alike_however_they_are_saved(world: &World) {
 async fn headers_and_secrets_go_to_the_source_and_nowhere_else(world: &World) {
     let params = json!({
         "url": world.source.url("/private?key={{key}}"), "method": "POST", "body": {"query": {"token": "{{ key }}"}},
-        "headers": {"Authorization": "Bearer hush-header"}, "secrets": {"key": "hush&\"secret"},
+        "headers": {"Authorization": "Bearer hush-header", "X-Env": "production"}, "secrets": {"key": "hush&\"secret", "pin": "12345678"},
     });
     world.source.set("/private", json!({"n": 1}));
     let monitor = world.monitor("", json!({"params": params})).await;
@@ -117,7 +114,7 @@ async fn headers_and_secrets_go_to_the_source_and_nowhere_else(world: &World) {
     );
     assert!(fetch.header("user-agent").starts_with("Watchbell/"));
 
-    let echo = json!({"next": "/private?key=hush%26%22secret", "sent": ["hush&\"secret", "hush-header"]});
+    let echo = json!({"next": "/?key=hush%26%22secret&k=hush&%22secret", "hush-header": ["hush&\"secret", 12345678, "production"]});
     for reply in [
         echo.clone().into(),
         Reply::from(echo.clone()).header("content-encoding", "gzip"),
@@ -128,7 +125,7 @@ async fn headers_and_secrets_go_to_the_source_and_nowhere_else(world: &World) {
     }
     assert_eq!(
         monitor.events()[0]["data"],
-        json!({"next": "/private?key={{key}}", "sent": ["{{key}}", "{{Authorization}}"]})
+        json!({"next": "/?key=[secret]&k=[secret]", "[secret]": ["[secret]", "[secret]", "production"]})
     );
     let shown =
         json!([monitor.created, monitor.read().await, monitor.runs().await, monitor.events(), world.user.log().await]);
@@ -185,4 +182,53 @@ async fn identical_calls_at_once_share_one_fetch(world: &World) {
     let runs = vec![first.last_run().await, second.last_run().await];
     assert_eq!((world.source.received("/shared").len(), each(&runs, "/credits_charged")), (1, json!([1, 1])));
     assert_eq!(first.post("/run").await.data()["status"], "changed", "it was shared, and not cached");
+}
+
+async fn an_error_in_place_of_a_list_is_a_failed_run(world: &World) {
+    let list = json!({"data": [{"id": 1}, {"id": 2}]});
+    let monitor =
+        world.monitor(list.clone(), json!({"params": {"select": "$.data"}, "rules": [{"on": "new_items"}]})).await;
+    for answer in [json!({"data": null, "errors": ["busy"]}), json!({"data": {"error": "busy"}}), list] {
+        monitor.sees(answer).await;
+    }
+    assert_eq!(monitor.statuses().await, json!(["baseline", "failed", "failed", "unchanged"]));
+    world.read_web("json", json!({"data": null, "errors": ["busy"]}), &[("select", "$.data")]).await.refused(
+        502,
+        "UPSTREAM_ERROR",
+        &["reports errors"],
+    );
+}
+
+async fn a_validator_does_not_follow_a_redirect(world: &World) {
+    let monitor = world.monitor(Reply::from(json!(1)).header("etag", "\"1\""), json!({})).await;
+    world.source.set("/moved", Reply::from(json!(2)).header("etag", "\"1\""));
+    assert_eq!(monitor.sees(Reply::redirect(302, "/moved")).await["status"], "changed");
+    monitor.post("/run").await.data();
+    assert!(
+        world
+            .source
+            .received("/moved")
+            .iter()
+            .chain(monitor.fetches().last())
+            .all(|fetch| fetch.header("if-none-match").is_empty())
+    );
+}
+
+async fn queries_that_would_take_too_long_are_refused(world: &World) {
+    let slow = [
+        "$[?$[?$[?@<0]]]",
+        "$[?count($[*]) > 1]",
+        "$[0,0,0,0,0][0,0,0,0,0]",
+        "$..a..b",
+        "$[?match(@.a, @.b)]",
+        "$[?((((((@))))))]",
+    ];
+    for select in slow {
+        world.read_web("json", json!([]), &[("select", select)]).await.refused(422, "INVALID_PARAMS", &["select"]);
+    }
+    world.read_web("json", json!(vec![0; 1_000_001]), &[]).await.refused(
+        502,
+        "UPSTREAM_ERROR",
+        &["more than 1000000 values"],
+    );
 }

@@ -34,6 +34,12 @@ async fn a_list_keeps_its_first_500_items(world: &World) {
         each(&monitor.sees(list(0..501, |id| (id >= 499).into())).await["delta"]["changed"], "/id"),
         json!(["id=499"])
     );
+
+    // An item that only crosses the line, either way, is neither added nor removed.
+    let delta = monitor.sees(list(1..501, |id| (id >= 499).into())).await["delta"].take();
+    assert_eq!((&delta["added"], &delta["removed"]), (&json!([]), &json!(["id=0"])));
+    let delta = monitor.sees(list(0..501, |id| (id >= 499).into())).await["delta"].take();
+    assert_eq!((&delta["added"], &delta["removed"]), (&json!(["id=0"]), &json!([])));
 }
 
 async fn an_item_keeps_64_numbers_and_named_ones_come_first(world: &World) {

@@ -59,4 +59,13 @@ async fn notices_follow_the_data_and_the_rules(world: &World) {
     }
     assert_eq!(each(&monitor.change(above(2)).await.data()["notices"], "/type"), json!(["threshold_already_met"]));
     assert_eq!(monitor.change(above(9)).await.data()["notices"], json!([]));
+
+    // This field was not kept, so it is known to be over the line only at the next run.
+    let wide = |n: i64| {
+        (0..70).map(|field| (format!("f{field}"), json!(0))).chain([("n".into(), json!(n))]).collect::<Value>()
+    };
+    let monitor = world.monitor(wide(1), json!({})).await;
+    monitor.change(above(9)).await.data();
+    monitor.sees(wide(500)).await;
+    assert_eq!(kinds(&monitor).await, json!(["threshold_already_met"]));
 }

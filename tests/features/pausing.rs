@@ -7,6 +7,7 @@ use crate::support::*;
 on_both!(
     a_run_that_cannot_be_paid_pauses_the_monitor_and_says_why,
     a_manual_run_that_cannot_be_paid_answers_402,
+    revoking_the_creating_key_pauses_the_monitor,
     a_paused_monitor_rests_but_can_be_run_by_hand,
     the_cap_counts_active_monitors,
     the_cap_is_exact_under_races,
@@ -16,7 +17,6 @@ async fn a_run_that_cannot_be_paid_pauses_the_monitor_and_says_why(world: &World
     let cases = [
         ("insufficient_credits", "accounts", json!({"credits": 0}), json!({"credits": 5})),
         ("key_budget_exceeded", "keys", json!({"credit_limit": 1}), json!({"credit_limit": null})),
-        ("key_revoked", "keys", json!({"status": "revoked"}), json!({"status": "active"})),
         ("key_revoked", "keys", json!({"status": "suspended"}), json!({"status": "active"})),
     ];
     for (reason, collection, cause, remedy) in cases {
@@ -123,4 +123,14 @@ async fn the_cap_is_exact_under_races(world: &World) {
     let active =
         user.all("/v1/monitors", "monitors").await.iter().filter(|monitor| monitor["status"] == "active").count();
     assert_eq!((active, &user.get("/account").await.json()["active_monitors"]), (4, &json!(4)));
+}
+
+async fn revoking_the_creating_key_pauses_the_monitor(world: &World) {
+    let creator = world.admin.new_key(&world.user.account, json!({})).await;
+    let mut monitor = world.new_monitor(&creator, json!(1), json!({})).await;
+    monitor.owner = world.user.clone();
+    world.admin.patch(&format!("/admin/keys/{}", creator.key), json!({"status": "revoked"})).await.data();
+    world.settle().await;
+    assert_eq!((&monitor.read().await["paused_reason"], monitor.fetches().len()), (&json!("key_revoked"), 0));
+    monitor.post("/run").await.refused(402, "KEY_REVOKED", &[&creator.key]);
 }

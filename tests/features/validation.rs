@@ -45,7 +45,7 @@ async fn bad_monitors_are_refused(world: &World) {
             &["id", "whole"],
         ),
         (json!({"params": {"select": "items["}}), "INVALID_PARAMS", &["select", "JSONPath"]),
-        (json!({"params": {"select": "$..a..b..c"}}), "INVALID_PARAMS", &["select", "at most"]),
+        (json!({"params": {"select": "$..a..b..c"}}), "INVALID_PARAMS", &["select", "at most once"]),
         (json!({"params": {"id": "a..b"}}), "INVALID_PARAMS", &["id", "dotted"]),
         (json!({"params": {"method": "DELETE"}}), "INVALID_PARAMS", &["method", "GET, POST"]),
         (json!({"params": {"body": {}}}), "INVALID_PARAMS", &["body", "POST"]),

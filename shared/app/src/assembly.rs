@@ -68,9 +68,13 @@ impl Assembly {
 
 #[cfg(feature = "catalogue")]
 impl Assembly {
-    pub fn runner(&self, _secrets: Arc<dyn Secrets>) -> Arc<Runner> {
-        let sources =
-            watchbell_sources::Sources::new(self.outbound.clone(), self.context.clock(), self.settings.cache_lifetime);
+    pub fn runner(&self, secrets: Arc<dyn Secrets>) -> Arc<Runner> {
+        let sources = watchbell_sources::Sources::new(
+            self.context.clone(),
+            self.outbound.clone(),
+            secrets,
+            self.settings.cache_lifetime,
+        );
         Arc::new(Runner::new(self.context.clone(), Arc::new(sources)))
     }
 

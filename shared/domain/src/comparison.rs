@@ -13,6 +13,8 @@ pub struct Comparison<'a> {
     /// Each item as it was and as it is.
     pub changed: Vec<(&'a Item, &'a Item)>,
     pub unchanged: Vec<(&'a Item, &'a Item)>,
+    /// Some items only moved into or out of the first 500, and are in none of the lists above.
+    pub has_crossings: bool,
 }
 
 impl<'a> Comparison<'a> {
@@ -26,8 +28,11 @@ impl<'a> Comparison<'a> {
                 Some(earlier) => changed.push((earlier, item)),
             }
         }
-        let removed = before.items.iter().filter(|item| unmatched.contains_key(item.key.as_str())).collect();
-        Self { before, after, added, removed, changed, unchanged }
+        let mut removed: Vec<_> =
+            before.items.iter().filter(|item| unmatched.contains_key(item.key.as_str())).collect();
+        let crossed = added.extract_if(.., |item| before.has_in_tail(item)).count()
+            + removed.extract_if(.., |item| after.has_in_tail(item)).count();
+        Self { before, after, added, removed, changed, unchanged, has_crossings: crossed > 0 }
     }
 
     pub fn differs(&self) -> bool {

@@ -91,7 +91,7 @@ impl Delta {
     }
 
     pub fn of(comparison: &Comparison<'_>) -> Self {
-        let Comparison { before, after, added, removed, changed, unchanged } = comparison;
+        let Comparison { before, after, added, removed, changed, unchanged, has_crossings } = comparison;
         let keys = |items: &[&Item]| items.iter().take(ENTRIES_MAX).map(|item| item.key.clone()).collect();
         let mut recorder = MoveRecorder::new(before, after);
         // The same item gives other numbers only when the rules changed, or when its first 64 are not the same ones.
@@ -113,7 +113,7 @@ impl Delta {
             removed: keys(removed),
             changed: listed.collect(),
             fields: recorder.fields.into_iter().map(str::to_owned).collect(),
-            gaps: recorder.gaps,
+            gaps: if *has_crossings { Gaps::Everywhere } else { recorder.gaps },
         }
     }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::canonical::{self, ShortHash};
 use crate::field;
-use crate::snapshot::Item;
+use crate::snapshot::{Item, Label};
 
 pub type ItemKey = CompactString;
 
@@ -37,51 +37,53 @@ pub(crate) fn id_text(item: &Value, path: &str) -> Option<CompactString> {
     }
 }
 
+pub(crate) fn digest(key: &str) -> u64 {
+    u128::from_le_bytes(ShortHash::of(key.as_bytes()).0) as u64
+}
+
 fn short_hex(hash: ShortHash) -> String {
     hex::encode(&hash.0[..8])
 }
 
-/// Adds `#2`, `#3` to repeated keys. An item that is just as it was keeps the key it had, so repeats that only swap
-/// places do not read as changed.
+/// A digest of what tells apart the items that share an id, as the entries of some feeds do.
+pub(crate) fn likeness(item: &Value, label: &Label) -> u32 {
+    let published = field::find(item, "content.published_at").and_then(Value::as_str);
+    let parts = [label.url.as_deref(), label.title.as_deref(), published].into_iter().flatten();
+    // FNV-1a: it is stored, so it must not depend on a library's version.
+    parts.flat_map(str::bytes).fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
+/// Adds `#2`, `#3` to repeated keys. An item that was there before keeps the key it had, so repeats that swap places do
+/// not read as changed, and one that arrives as another leaves reads as new.
 pub(crate) fn number_repeats(items: &mut [Item], previous: &[Item]) {
-    let mut taken = HashSet::default();
-    let mut repeats = false;
-    for item in items.iter() {
-        repeats |= !taken.insert(item.key.clone());
+    let (mut ids, mut repeated) = (HashSet::default(), HashSet::default());
+    for item in items.iter().filter(|item| !ids.insert(&item.key)) {
+        repeated.insert(item.key.clone());
     }
-    let had_repeats = previous.iter().any(|item| item.key.rsplit_once('#').is_some_and(|(key, _)| taken.contains(key)));
-    if !repeats && !had_repeats {
+    repeated.extend(previous.iter().filter(|item| item.is_numbered).map(|item| item.id().into()));
+    if repeated.is_empty() {
         return;
     }
 
-    let mut earlier: HashMap<ShortHash, Vec<&ItemKey>> = HashMap::default();
-    for item in previous.iter().rev() {
-        earlier.entry(item.hash).or_default().push(&item.key);
+    let (mut unplaced, settled): (Vec<_>, Vec<_>) = items.iter_mut().partition(|item| repeated.contains(&item.key));
+    let mut vacant: Vec<_> = previous.iter().filter(|item| repeated.contains(item.id())).collect();
+    let tests: [fn(&Item, &Item) -> bool; 2] = [|a, b| a.hash == b.hash, |a, b| a.likeness == b.likeness];
+    for is_same in tests {
+        unplaced.retain_mut(|item| {
+            let at = vacant.iter().position(|earlier| is_same(earlier, item) && earlier.id() == item.key);
+            at.map(|at| vacant.remove(at))
+                .map(|earlier| (item.key, item.is_numbered) = (earlier.key.clone(), earlier.is_numbered))
+                .is_none()
+        });
     }
-    taken.clear();
-    let mut unmatched = Vec::new();
-    for item in items {
-        match earlier.get_mut(&item.hash).and_then(Vec::pop) {
-            Some(key) if taken.insert(key.clone()) => item.key = key.clone(),
-            _ => unmatched.push(item),
-        }
-    }
-
-    // An item that did change takes over an earlier key of its id before a new one is made.
-    let mut vacant: HashMap<&str, Vec<&ItemKey>> = HashMap::default();
-    for item in previous.iter().rev().filter(|item| !taken.contains(&item.key)) {
-        let numbered = item.key.rsplit_once('#').filter(|(_, number)| number.parse::<u32>().is_ok());
-        vacant.entry(numbered.map_or(&item.key, |(key, _)| key)).or_default().push(&item.key);
-    }
+    let mut taken: HashSet<ItemKey> =
+        previous.iter().chain(settled.iter().map(|item| &**item)).map(|item| item.key.clone()).collect();
     let mut next_number: HashMap<ItemKey, u32> = HashMap::default();
-    for item in unmatched {
+    for item in unplaced {
         let id = item.key.clone();
-        if let Some(key) = vacant.get_mut(id.as_str()).and_then(Vec::pop) {
-            item.key = key.clone();
-        }
         while !taken.insert(item.key.clone()) {
             let number = next_number.entry(id.clone()).and_modify(|number| *number += 1).or_insert(2);
-            item.key = format_compact!("{id}#{number}");
+            (item.key, item.is_numbered) = (format_compact!("{id}#{number}"), true);
         }
     }
 }

@@ -6,6 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub const DEPTH_MAX: usize = 128;
+/// A parsed value takes a hundred bytes or more, however short its text, so size alone does not bound memory.
+pub const VALUES_MAX: usize = 1_000_000;
 /// serde_json reads an object that opens with such a key as a number, or as JSON within a string.
 const PARSER_KEY: &[u8] = b"\"$serde_json::private::";
 
@@ -13,6 +15,8 @@ const PARSER_KEY: &[u8] = b"\"$serde_json::private::";
 pub enum JsonError {
     #[error("it is nested more than {DEPTH_MAX} levels deep")]
     TooDeep,
+    #[error("it holds more than {VALUES_MAX} values")]
+    TooManyValues,
     #[error("it has a key that starts with $serde_json::private::, which cannot be read")]
     ReservedKey,
     #[error(transparent)]
@@ -28,13 +32,16 @@ pub fn parse(text: &str) -> Result<Value, JsonError> {
     Ok(value)
 }
 
-/// Applies the depth limit, and mends the half emoji that an API leaves when it cuts text by UTF-16 units.
+/// Applies the limits, and mends the half emoji that an API leaves when it cuts text by UTF-16 units.
 fn screen(text: &str) -> Result<Cow<'_, str>, JsonError> {
     let bytes = text.as_bytes();
     let mut mended = Cow::Borrowed(text);
     let (mut at, mut depth, mut in_text, mut opens_object) = (0, 0_usize, false, false);
+    let mut values = 0;
     while let Some(&byte) = bytes.get(at) {
+        values += usize::from(matches!(byte, b',' | b'[' | b'{'));
         match byte {
+            _ if values > VALUES_MAX => return Err(JsonError::TooManyValues),
             b'"' if opens_object && bytes[at..].starts_with(PARSER_KEY) => return Err(JsonError::ReservedKey),
             b'"' => (in_text, opens_object) = (!in_text, false),
             b'\\' => match (escaped_unit(text, at), escaped_unit(text, at + 6)) {

@@ -4,11 +4,14 @@ use crate::number::{LENGTH_MAX, Number};
 
 const CURRENCY_SIGNS: &str = "$€£¥₹₩₽₺₪₫₴₦฿￥円";
 const UNITS: [&str; 10] = ["", "%", "kr", "kr.", "zł", "Kč", "Ft", "lei", "Rs", "Rs."];
-/// Amounts in these are written with a decimal point, so their `1.299` is not a thousand and more.
-const POINT_CURRENCIES: [&str; 8] = ["$", "US$", "£", "₹", "USD", "GBP", "%", ""];
+/// These are often written with a decimal comma, so `1.299` and `1,299` could each be either amount.
+const COMMA_CURRENCIES: [&str; 22] = [
+    "€", "R$", "₺", "₽", "₫", "₴", "kr", "kr.", "zł", "Kč", "Ft", "lei", "EUR", "BRL", "ARS", "TRY", "PLN", "CZK",
+    "SEK", "NOK", "DKK", "IDR",
+];
 
 impl Number {
-    /// `None` unless the whole text is one amount. `1.2k` and `5 to 9` are not.
+    /// `None` unless the whole text is one amount. `1.2k`, `5 to 9` and `1.299 €` are not.
     pub fn from_text(text: &str) -> Option<Self> {
         if text.len() > LENGTH_MAX {
             return None;
@@ -28,9 +31,7 @@ impl Number {
         }
         let plain = match bare_fraction {
             true => format!("0.{digits}"),
-            false => {
-                without_grouping(digits, POINT_CURRENCIES.contains(&if before.is_empty() { after } else { before }))?
-            }
+            false => without_grouping(digits, [before, after].iter().any(|unit| COMMA_CURRENCIES.contains(unit)))?,
         };
         let unpadded = plain.trim_start_matches('0');
         let zero = if unpadded.starts_with(|c: char| c.is_ascii_digit()) { "" } else { "0" };
@@ -46,12 +47,15 @@ fn is_unit(text: &str) -> bool {
 }
 
 /// Drops thousands separators and writes the decimal mark as a point.
-fn without_grouping(digits: &str, point_is_decimal: bool) -> Option<String> {
+fn without_grouping(digits: &str, may_use_comma: bool) -> Option<String> {
     let (whole, fraction) = match digits.rfind(['.', ',']) {
         Some(at) => {
             let (whole, mark, fraction) = (&digits[..at], &digits[at..=at], &digits[at + 1..]);
             let could_group = fraction.len() == 3 && whole.len() <= 3 && !whole.starts_with('0');
-            let groups = whole.contains(mark) || (could_group && !(mark == "." && point_is_decimal));
+            if could_group && may_use_comma {
+                return None;
+            }
+            let groups = whole.contains(mark) || (could_group && mark == ",");
             if groups { (digits, None) } else { (whole, Some(fraction)) }
         }
         None => (digits, None),

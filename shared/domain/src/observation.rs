@@ -14,7 +14,7 @@ use crate::identity::{self, ItemKey, RECORD_KEY};
 use crate::number::Number;
 use crate::problem::shorten;
 use crate::served::{Leg, Served};
-use crate::snapshot::{FIELDS_MAX, FieldIndex, ITEMS_MAX, Item, Label, Snapshot};
+use crate::snapshot::{FIELDS_MAX, FieldIndex, ITEMS_MAX, Item, Label, Snapshot, TAIL_KEYS_MAX};
 
 const TITLE_FIELDS: [&str; 4] = ["content.title", "entity.name", "title", "name"];
 const URL_FIELDS: [&str; 5] = ["content.url", "entity.url", "html_url", "url", "link"];
@@ -48,14 +48,28 @@ impl Observation {
             let hash = ShortHash::of(&text[start..]);
             let key = if list.is_some() { key_in(served, value, hash) } else { RECORD_KEY.into() };
             if items.len() < ITEMS_MAX {
-                let label = Some(Box::new(label(value)));
-                let item = Item { key: key.clone(), hash, numbers: vec![], numeric_texts: vec![], cut: false, label };
+                let label = label(value);
+                let (likeness, label) = (identity::likeness(value, &label), Some(Box::new(label)));
+                let item = Item {
+                    key: key.clone(),
+                    hash,
+                    numbers: vec![],
+                    numeric_texts: vec![],
+                    cut: false,
+                    likeness,
+                    is_numbered: false,
+                    label,
+                };
                 items.push(NumberReader::read(item, value, &named, served.numbers_may_be_text, &mut fields));
             }
             spans.push((key, start..text.len()));
         }
         let has_id = |path: &String| values.iter().any(|value| identity::id_text(value, path).is_some());
+        let mut tail: Vec<u64> =
+            spans.iter().skip(ITEMS_MAX).take(TAIL_KEYS_MAX).map(|(key, _)| identity::digest(key)).collect();
+        tail.sort_unstable();
         let snapshot = Snapshot {
+            tail,
             hash: if list.is_some() { hash_list(&text, spans) } else { ContentHash(Sha256::digest(&text).into()) },
             is_list: list.is_some(),
             count: values.len() as u64,
@@ -73,6 +87,10 @@ impl Observation {
     /// True when the result has this hash, whatever came before. A recipe's hash depends on the legs it carries over.
     pub fn has_hash(&self, hash: ContentHash) -> bool {
         !self.is_recipe && self.snapshot.hash == hash
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.snapshot.is_list
     }
 
     pub fn has_empty_list(&self) -> bool {

@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use crate::canonical::{ContentHash, ShortHash};
-use crate::identity::ItemKey;
+use crate::identity::{self, ItemKey};
 use crate::number::Number;
 
 pub const ITEMS_MAX: usize = 500;
+pub const TAIL_KEYS_MAX: usize = 20_000;
 pub const FIELDS_MAX: usize = 64;
 
 /// A position in a list of field paths, which spares storing each path once for each item.
@@ -25,6 +26,8 @@ pub struct Snapshot {
     /// A recipe's legs that have never answered.
     pub unseen_legs: Vec<String>,
     pub id_field_missing: bool,
+    /// Sorted digests of the keys past [`ITEMS_MAX`], so that an item that only moves across that line is no news.
+    pub tail: Vec<u64>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -36,6 +39,10 @@ pub struct Item {
     pub numeric_texts: Vec<(FieldIndex, Number)>,
     /// The item has more numbers than were kept.
     pub cut: bool,
+    /// Tells apart items that share an id.
+    pub likeness: u32,
+    /// The key ends in a number that was added because its id repeats.
+    pub is_numbered: bool,
     #[serde(skip)]
     pub label: Option<Box<Label>>,
 }
@@ -62,7 +69,18 @@ pub struct Column {
     named: bool,
 }
 
+impl Item {
+    /// The key without a repeat's number.
+    pub(crate) fn id(&self) -> &str {
+        self.key.rsplit_once('#').filter(|_| self.is_numbered).map_or(&self.key, |(id, _)| id)
+    }
+}
+
 impl Snapshot {
+    pub(crate) fn has_in_tail(&self, item: &Item) -> bool {
+        !self.tail.is_empty() && self.tail.binary_search(&identity::digest(item.id())).is_ok()
+    }
+
     pub fn column(&self, path: &str) -> Column {
         self.column_at(self.fields.iter().position(|field| field == path).map(|index| index as FieldIndex), path)
     }

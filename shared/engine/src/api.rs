@@ -15,6 +15,9 @@ use crate::{Context, Deliverer, Result, Runner};
 /// Past this, work has been through the sweep and is still not done.
 const LATE_AFTER: Duration = Duration::from_mins(5);
 
+/// A page of a list ends early rather than pass this, which keeps it within Lambda's reply limit.
+pub(crate) const PAGE_BYTES: usize = 4_000_000;
+
 pub struct Api {
     pub(crate) context: Arc<Context>,
     pub(crate) runner: Arc<Runner>,
@@ -92,4 +95,10 @@ impl Api {
 
 pub(crate) fn bad_cursor() -> Problem {
     Kind::InvalidParams.because("after must be the `next` value of an earlier page of this list")
+}
+
+/// Lambda carries a reply escaped inside a JSON string, and its limit is on that.
+pub(crate) fn carried_size(text: &[u8]) -> usize {
+    let escapes = |byte: &u8| u32::from(*byte == b'"') + u32::from(*byte == b'\\') + 5 * u32::from(*byte < 0x20);
+    text.len() + text.chunks(1 << 20).map(|chunk| chunk.iter().map(escapes).sum::<u32>() as usize).sum::<usize>()
 }

@@ -1,14 +1,14 @@
 //! A direct call to an endpoint or recipe: the same data as a run, at the same price.
 
-use std::sync::Arc;
 use std::time::Duration;
 
+use serde_json::value::RawValue;
 use watchbell_domain::id::RequestId;
 use watchbell_domain::problem::{Kind, Problem};
-use watchbell_domain::served::Served;
 use watchbell_domain::target::TargetRequest;
 use watchbell_domain::time::Timestamp;
 
+use crate::api::carried_size;
 use crate::billing::Payer;
 use crate::ports::catalogue::{Call, FetchError, Listing};
 use crate::ports::clock::within;
@@ -20,7 +20,8 @@ use crate::{Api, Result, Session};
 pub(crate) const INLINE_DEADLINE: Duration = Duration::from_secs(25);
 
 pub struct Called {
-    pub served: Arc<Served>,
+    pub data: Box<RawValue>,
+    pub failed_legs: Vec<String>,
     pub credits: u64,
     pub cached: bool,
     pub age: Duration,
@@ -54,7 +55,16 @@ impl Api {
             None => return Err(too_slow(INLINE_DEADLINE).into()),
         };
         let served = answer.served.ok_or_else(|| Kind::UpstreamError.because("the source sent no data"))?;
-        let (credits, cached) = (answer.credits, answer.cached);
+        let (credits, cached, failed_legs) = (answer.credits, answer.cached, served.failed_legs());
+        let data = serde_json::value::to_raw_value(&served.data).expect("it was read from JSON");
+        drop(served);
+        // Before the charge, since a reply that cannot be sent must cost nothing.
+        let bytes_max = context.options.reply_bytes_max;
+        if carried_size(data.get().as_bytes()) > bytes_max {
+            return Err(Kind::PayloadTooLarge
+                .because(format!("the answer is over the {bytes_max} bytes of a reply; select less of it"))
+                .into());
+        }
 
         let charge = || async {
             let payer = payer().await?;
@@ -69,6 +79,6 @@ impl Api {
             Ok(payer.balance_after(context, credits).await)
         };
         let balance = context.retrying(charge).await?;
-        Ok(Called { served, credits, cached, age: context.now().since(answer.fetched_at), balance })
+        Ok(Called { data, failed_legs, credits, cached, age: context.now().since(answer.fetched_at), balance })
     }
 }

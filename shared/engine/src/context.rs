@@ -1,12 +1,13 @@
 //! What every use case works with: the table, the queue, the clock and randomness.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use rand::RngExt;
 use rand::distr::{Distribution, StandardUniform};
 use rand::rngs::StdRng;
-use watchbell_domain::id::Stamp;
+use watchbell_domain::id::{RequestId, Stamp};
 use watchbell_domain::time::{Jitter, Timestamp};
 
 use crate::ports::clock::Clock;
@@ -22,7 +23,7 @@ pub struct Options {
     pub sole_process: bool,
     /// Every event also gets a delivery to the bus.
     pub events_to_bus: bool,
-    /// The largest export, counted as it will be carried.
+    /// The largest export or direct answer, counted as it will be carried.
     pub reply_bytes_max: usize,
 }
 
@@ -32,6 +33,8 @@ pub struct Context {
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) options: Options,
     pub(crate) process: u32,
+    /// Oldest first.
+    pub(crate) open_log_items: Mutex<VecDeque<Weak<RequestId>>>,
     /// The generator, and the last tick that an id was given.
     entropy: Mutex<(StdRng, u64)>,
 }
@@ -45,7 +48,15 @@ impl Context {
         mut rng: StdRng,
         options: Options,
     ) -> Arc<Self> {
-        Arc::new(Self { table, queue, clock, options, process: rng.random(), entropy: Mutex::new((rng, 0)) })
+        Arc::new(Self {
+            table,
+            queue,
+            clock,
+            options,
+            process: rng.random(),
+            open_log_items: Mutex::default(),
+            entropy: Mutex::new((rng, 0)),
+        })
     }
 
     pub fn clock(&self) -> Arc<dyn Clock> {

@@ -1,9 +1,5 @@
 //! Stores an event and its deliveries, in the same write as whatever caused it.
 
-use std::time::Duration;
-
-use watchbell_domain::time::{DAY, Timestamp};
-
 use crate::ports::table::{Due, Expect};
 use crate::records::delivery::{Delivery, DeliveryStatus, Destination, Event, EventType};
 use crate::records::lease::LEASE_TIME;
@@ -11,15 +7,12 @@ use crate::records::monitor::Webhook;
 use crate::store::{Write, keys};
 use crate::view::EventView;
 
-/// A test event belongs to no run, so trimming history cannot be relied on to remove it.
-const TEST_EVENTS_KEPT_FOR: Duration = DAY.saturating_mul(7);
-
 impl Write<'_> {
     /// Returns the webhook's delivery, if there is a webhook to send to.
     pub(crate) fn emit(&mut self, event: EventView<'_>, seq: u64, webhook: &Webhook) -> Option<Due> {
         let (monitor, id, now) = (event.monitor.id.clone(), event.id.clone(), event.created_at);
         let is_test = event.event_type == EventType::Test;
-        let expires: Option<Timestamp> = is_test.then(|| now + TEST_EVENTS_KEPT_FOR);
+
         let mut delivery = Delivery {
             monitor: monitor.clone(),
             seq,
@@ -32,9 +25,9 @@ impl Write<'_> {
             lease: None,
         };
         let parts_under = keys::at_seq(keys::RUN_PARTS, seq);
-        self.put_large(keys::event(&monitor, seq, &id), &Event(event.into_body()), &parts_under).expires = expires;
+        self.put_large(keys::event(&monitor, seq, &id), &Event(event.into_body()), &parts_under);
         if self.context.options.events_to_bus {
-            self.schedule(keys::bus_delivery(&monitor, seq, &id), &delivery, now).expires = expires;
+            self.schedule(keys::bus_delivery(&monitor, seq, &id), &delivery, now);
         }
 
         webhook.enabled_receiver()?;
@@ -45,8 +38,7 @@ impl Write<'_> {
             return Some(Due { at: now, key });
         }
         // The caller makes this attempt. It falls due later, so that a worker takes it up only if the caller dies.
-        let item = self.put(key.clone(), &delivery, Expect::Anything);
-        (item.due, item.expires) = (Some(now + LEASE_TIME), expires);
+        self.put(key.clone(), &delivery, Expect::Anything).due = Some(now + LEASE_TIME);
         Some(Due { at: now + LEASE_TIME, key })
     }
 }

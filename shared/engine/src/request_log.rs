@@ -5,10 +5,10 @@
 //! run writes it if a crash lost the shared item.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use watchbell_domain::id::{AccountId, RequestId};
+use watchbell_domain::id::{AccountId, RequestId, Stamp};
 use watchbell_domain::time::{DAY, Timestamp};
 
 use crate::api::bad_cursor;
@@ -23,11 +23,13 @@ const KEPT_FOR: Duration = DAY.saturating_mul(35);
 /// A shared item is written within this time of its id being made, or never.
 const SHARED_WRITE_WITHIN: Duration = Duration::from_secs(60);
 /// No item with an id older than this can still be on its way.
-pub(crate) const SETTLED_AFTER: Duration = Duration::from_secs(120);
+const SETTLED_AFTER: Duration = Duration::from_secs(120);
 
 impl Write<'_> {
     pub(crate) fn log(&mut self, account: &AccountId, entries: Vec<LogEntry>, is_receipt: bool) {
-        self.log_as(&self.context.new_id(), account, entries, is_receipt);
+        let item = self.context.open_log_item();
+        self.log_as(&item, account, entries, is_receipt);
+        self.open_log_items.push(item);
     }
 
     fn log_as(&mut self, item: &RequestId, account: &AccountId, entries: Vec<LogEntry>, is_receipt: bool) {
@@ -43,14 +45,14 @@ fn item_key(account: &AccountId, item: &RequestId) -> Key {
 /// Collects the entries of one message's runs.
 #[derive(Default)]
 pub(crate) struct SharedLog {
-    opened: OnceLock<(RequestId, Timestamp)>,
+    opened: OnceLock<(Arc<RequestId>, Timestamp)>,
     entries: Mutex<BTreeMap<AccountId, Vec<LogEntry>>>,
 }
 
 impl SharedLog {
     pub fn promise(&self, context: &Context, account: &AccountId, entry: LogEntry) -> Unlogged {
-        let (item, _) = self.opened.get_or_init(|| (context.new_id(), context.now()));
-        Unlogged { account: account.clone(), item: item.clone(), entry }
+        let (item, _) = self.opened.get_or_init(|| (context.open_log_item(), context.now()));
+        Unlogged { account: account.clone(), item: RequestId::clone(item), entry }
     }
 
     /// Call once the run has committed.
@@ -81,6 +83,24 @@ pub(crate) enum Logged {
 }
 
 impl Context {
+    /// The id for a log item. It counts as on its way for as long as it is held.
+    fn open_log_item(&self) -> Arc<RequestId> {
+        let mut open = self.open_log_items.lock().unwrap_or_else(PoisonError::into_inner);
+        while open.pop_front_if(|item| item.strong_count() == 0).is_some() {}
+        let item = Arc::new(self.new_id());
+        open.push_back(Arc::downgrade(&item));
+        item
+    }
+
+    /// Every log item with a lower id has been written, or never will be. A sole process knows this to the item.
+    pub(crate) fn log_settled_below(&self) -> RequestId {
+        if !self.options.sole_process {
+            return Stamp { tick: Stamp::first_tick(self.now() - SETTLED_AFTER), random: 0 }.into();
+        }
+        let open = self.open_log_items.lock().unwrap_or_else(PoisonError::into_inner);
+        open.iter().find_map(|item| item.upgrade()).map_or_else(|| self.new_id(), Arc::unwrap_or_clone)
+    }
+
     pub(crate) async fn find_in_log(&self, unlogged: &Unlogged) -> Result<Logged> {
         let age = self.now().since(unlogged.entry.at);
         if age >= KEPT_FOR - DAY {

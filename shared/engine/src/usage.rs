@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use watchbell_domain::id::{AccountId, KeyId, RequestId, Stamp};
+use watchbell_domain::id::{AccountId, KeyId};
 use watchbell_domain::time::{DAY, Timestamp};
 
 use crate::ports::table::Due;
 use crate::records::log::LogEntry;
-use crate::request_log::SETTLED_AFTER;
+
 use crate::store::{Scan, Stored, Write, keys};
 use crate::{Context, Error, Result};
 
@@ -97,7 +97,7 @@ impl Context {
     /// Adds to `settled` the items that no earlier one can still join. Returns the tally of the whole log, and how many
     /// items were settled.
     async fn catch_up(&self, account: &AccountId, settled: &mut Tally) -> Result<(Tally, u32)> {
-        let settled_below = RequestId::from(Stamp { tick: Stamp::first_tick(self.now() - SETTLED_AFTER), random: 0 });
+        let settled_below = self.log_settled_below();
         let mut scan = Scan::ascending(self, &keys::log_partition(account), "", 1_000).after(settled.through.clone());
         let (mut current, mut settled_items) = (None, 0);
         while let Some(item) = scan.next().await? {

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{CONTENT_TYPE, LOCATION, USER_AGENT};
+use http::header::{CONTENT_TYPE, IF_MODIFIED_SINCE, IF_NONE_MATCH, LOCATION, USER_AGENT};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use url::Url;
 use watchbell_domain::address::{self, Purpose};
 use watchbell_engine::ports::clock::within;
 
 use crate::guard::Addresses;
-use crate::limits::Room;
+use crate::limits::{FREE_BYTES, Room};
 use crate::{AT_ONCE_PER_HOST, Failure, Outbound, gateway};
 
 /// Counted after decompression.
@@ -45,7 +45,7 @@ pub enum Reach {
     },
     /// A built-in platform. It goes through the gateway, if one is set.
     Platform,
-    /// The operator's own API. Its origin is exempt from the address rules, and redirects to others are not.
+    /// The operator's own API. It may be on an allowed origin whoever calls, but may not redirect to another.
     Operator,
 }
 
@@ -80,9 +80,12 @@ impl Request {
             (self.method, self.body) = (Method::GET, None);
             self.headers.remove(CONTENT_TYPE);
         }
+        self.headers.remove(IF_NONE_MATCH);
+        self.headers.remove(IF_MODIFIED_SINCE);
         if to.origin() != self.url.origin() {
-            let location = percent_encoding::percent_decode_str(to.as_str()).decode_utf8_lossy();
-            let in_location = |secret: &String| secret.len() >= RECOGNISED_FROM_BYTES && location.contains(secret);
+            let location = percent_encoding::percent_decode_str(to.as_str()).decode_utf8_lossy().replace('+', " ");
+            let in_location =
+                |secret: &String| secret.len() >= RECOGNISED_FROM_BYTES && location.contains(&secret.replace('+', " "));
             if (self.body.is_some() && !self.secrets.is_empty()) || self.secrets.iter().any(in_location) {
                 return Err(Failure::Failed(
                     "a redirect would take a secret to another origin; use the final URL".into(),
@@ -137,11 +140,8 @@ impl Outbound {
             address::check(url, Purpose::Source)?;
             return Ok((gateway::through(base, url).ok_or(address::Refusal::Malformed)?, Addresses::Any));
         }
-        let addresses = match request.reach {
-            Reach::Operator => Addresses::Any,
-            reach => self.admit(url, Purpose::Source, reach == Reach::User { trusted: true })?,
-        };
-        Ok((url.clone(), addresses))
+        let trusted = matches!(request.reach, Reach::Operator | Reach::User { trusted: true });
+        Ok((url.clone(), self.admit(url, Purpose::Source, trusted)?))
     }
 
     /// A pooled connection may have been closed while it idled, which is not the source's failure, so a request that
@@ -168,8 +168,7 @@ impl Outbound {
             return Err(too_large());
         }
         let mut room = Room::default();
-        self.make_room(&mut room, announced).await?;
-        let mut body = Vec::with_capacity(announced);
+        let mut body = Vec::with_capacity(announced.min(FREE_BYTES));
         while let Some(chunk) = response.chunk().await.map_err(|error| self.explain(error, &url, addresses))? {
             if body.len() + chunk.len() > ANSWER_BYTES_MAX {
                 return Err(too_large());

@@ -36,6 +36,11 @@ pub struct Outbound {
 }
 
 impl Outbound {
+    /// Whether platforms' hosts are reached through a gateway, and so never resolved here.
+    pub fn has_gateway(&self) -> bool {
+        self.settings.upstream_base.is_some()
+    }
+
     pub fn new(settings: OutboundSettings, network: Arc<dyn Network>, clock: Arc<dyn Clock>) -> Self {
         Self {
             clients: clients::Clients::new(network.clone()),

@@ -12,24 +12,35 @@ use crate::{Failure, Outbound};
 pub const AT_ONCE_PER_HOST: usize = 64;
 const HOST_WAIT_MAX: Duration = Duration::from_secs(8);
 const ROOM_WAIT_MAX: Duration = Duration::from_secs(5);
-/// An answer that grows past each size needs one of so many places. They are taken in order, so waits cannot form a
-/// circle, and together they hold about 100 MB.
-const SIZE_CLASSES: [(usize, usize); 2] = [(128 * 1_024, 48), (1_024 * 1_024, 5)];
+/// An answer takes no room up to this size.
+pub(crate) const FREE_BYTES: usize = 128 * 1_024;
+/// Shared by larger answers, as their bytes arrive. So a source that drips holds only what it has sent.
+const BUDGET_BYTES: usize = 64 * 1_024 * 1_024;
+/// When the budget is spent, this many may finish without it. Otherwise they could all be waiting for each other.
+const OVERDRAFTS: usize = 3;
 
 pub(crate) struct Limits {
     hosts: Mutex<HashMap<(String, usize), Weak<Semaphore>>>,
-    size_classes: [Arc<Semaphore>; SIZE_CLASSES.len()],
+    budget: Arc<Semaphore>,
+    overdrafts: Arc<Semaphore>,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { hosts: Mutex::default(), size_classes: SIZE_CLASSES.map(|(_, places)| Arc::new(Semaphore::new(places))) }
+        Self {
+            hosts: Mutex::default(),
+            budget: Semaphore::new(BUDGET_BYTES).into(),
+            overdrafts: Semaphore::new(OVERDRAFTS).into(),
+        }
     }
 }
 
-/// The places that one answer holds until it is dropped.
+/// What one answer holds until it is dropped.
 #[derive(Debug, Default)]
-pub(crate) struct Room(Vec<OwnedSemaphorePermit>);
+pub(crate) struct Room {
+    bytes: Option<OwnedSemaphorePermit>,
+    overdraft: Option<OwnedSemaphorePermit>,
+}
 
 impl Outbound {
     pub(crate) async fn wait_for_host(&self, host: &str, at_once: usize) -> Result<OwnedSemaphorePermit, Failure> {
@@ -47,9 +58,18 @@ impl Outbound {
     }
 
     pub(crate) async fn make_room(&self, room: &mut Room, bytes: usize) -> Result<(), Failure> {
-        while SIZE_CLASSES.get(room.0.len()).is_some_and(|(from_bytes, _)| bytes > *from_bytes) {
-            let place = self.take(self.limits.size_classes[room.0.len()].clone(), ROOM_WAIT_MAX).await;
-            room.0.push(place.ok_or(Failure::PutOff("too many large answers are being read"))?);
+        let lacking =
+            bytes.saturating_sub(FREE_BYTES + room.bytes.as_ref().map_or(0, OwnedSemaphorePermit::num_permits));
+        if lacking == 0 || room.overdraft.is_some() {
+            return Ok(());
+        }
+        match (self.limits.budget.clone().try_acquire_many_owned(lacking as u32), &mut room.bytes) {
+            (Ok(more), Some(held)) => held.merge(more),
+            (Ok(more), None) => room.bytes = Some(more),
+            (Err(_), _) => {
+                let overdraft = self.take(self.limits.overdrafts.clone(), ROOM_WAIT_MAX).await;
+                room.overdraft = Some(overdraft.ok_or(Failure::PutOff("too many large answers are being read"))?);
+            }
         }
         Ok(())
     }

@@ -17,14 +17,16 @@ pub type Flight = tokio::sync::Mutex<Option<Result<Answer, FetchError>>>;
 
 pub struct Answers {
     lifetime: Duration,
-    cache: Cache<ShortHash, (Answer, u32)>,
+    cache: Cache<ShortHash, (Answer, usize)>,
     flights: Mutex<HashMap<ShortHash, Weak<Flight>>>,
 }
 
 impl Answers {
     pub fn new(lifetime: Duration) -> Self {
-        let cache =
-            Cache::builder().max_capacity(CACHE_BYTES_MAX).weigher(|_, (_, bytes): &(Answer, u32)| *bytes).build();
+        let cache = Cache::builder()
+            .max_capacity(CACHE_BYTES_MAX)
+            .weigher(|_, (_, bytes): &(Answer, usize)| (*bytes).clamp(4_096, 1 << 30) as u32)
+            .build();
         Self { lifetime, cache, flights: Mutex::default() }
     }
 
@@ -32,20 +34,18 @@ impl Answers {
         !self.lifetime.is_zero()
     }
 
-    pub fn cached(&self, key: ShortHash, call: &Call<'_>, now: Timestamp) -> Option<Answer> {
-        let (answer, _) = self.cache.get(&key)?;
+    pub fn fresh(&self, key: ShortHash, call: &Call<'_>, now: Timestamp) -> Option<Answer> {
+        let (answer, _) = self.last(key)?;
         (now.since(answer.fetched_at) < self.lifetime && serves(&answer, call)).then(|| as_cached(answer))
     }
 
-    /// An answer that only confirms a revision takes over the data that was cached for it.
-    pub fn store(&self, key: ShortHash, answer: &mut Answer, mut bytes_read: usize) {
-        if answer.served.is_none()
-            && let Some((earlier, bytes)) =
-                self.cache.get(&key).filter(|(earlier, _)| earlier.revision == answer.revision)
-        {
-            (answer.served, bytes_read) = (earlier.served, bytes as usize);
-        }
-        self.cache.insert(key, (answer.clone(), bytes_read.max(4_096).try_into().unwrap_or(u32::MAX)));
+    /// The last answer, however old, and its size.
+    pub fn last(&self, key: ShortHash) -> Option<(Answer, usize)> {
+        self.cache.get(&key)
+    }
+
+    pub fn store(&self, key: ShortHash, answer: Answer, bytes: usize) {
+        self.cache.insert(key, (answer, bytes));
     }
 
     pub fn flight(&self, key: ShortHash) -> Arc<Flight> {

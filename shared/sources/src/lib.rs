@@ -1,15 +1,29 @@
 //! The catalogue: every endpoint that can be called or monitored.
 //!
-//! An endpoint is declared once, in its platform's file. Validation, prices, listings and fetching all come from that.
+//! An endpoint is declared once, in its platform's file. Validation, prices, listings, recipes, `lookup` and fetching
+//! all come from that.
 
 mod answers;
 mod args;
 mod catalogue;
 mod endpoint;
 mod exchange;
+mod feed;
+mod fetching;
+mod html;
+mod link;
+mod logins;
+mod operator;
 mod param;
 mod platforms;
+mod query;
+mod quota;
+mod recipes;
 mod record;
+mod redaction;
+mod registry;
+mod response;
+mod selection;
 mod web;
 
 pub use catalogue::Sources;

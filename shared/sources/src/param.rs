@@ -83,7 +83,7 @@ impl Param {
                     Value::Array(entries) => {
                         entries.iter().map(|entry| entry.as_str().map(str::trim)).collect::<Option<_>>()?
                     }
-                    other => other.as_str()?.split(',').map(str::trim).collect(),
+                    other => other.as_str()?.split(',').map(str::trim).filter(|entry| !entry.is_empty()).collect(),
                 };
                 (entries.len() <= LIST_ENTRIES_MAX && entries.iter().all(|entry| is_line(entry, 512)))
                     .then(|| entries.into())

@@ -3,7 +3,8 @@
 use serde_json::Value;
 use watchbell_domain::problem::Problem;
 
-use crate::exchange::upstream_error;
+use crate::html;
+use crate::response::upstream_error;
 
 /// An id, as text.
 pub fn id(value: &Value) -> Option<String> {
@@ -33,7 +34,7 @@ pub fn time(value: &Value) -> Option<String> {
 
 /// The text of a piece of HTML.
 pub fn plain(value: &Value) -> Option<String> {
-    Some(crate::web::text::of_fragment(text(value)?)).filter(|text| !text.is_empty())
+    html::fragment_text(text(value)?)
 }
 
 /// Drops nulls, and the objects that they leave empty.
@@ -55,4 +56,11 @@ pub fn required<T>(found: Option<T>, what: &str) -> Result<T, Problem> {
 /// Maps each entry of the list that an answer must hold.
 pub fn each(list: &Value, what: &str, map: impl Fn(&Value) -> Result<Value, Problem>) -> Result<Vec<Value>, Problem> {
     required(list.as_array(), what)?.iter().map(map).collect()
+}
+
+/// Drops later items with the same `content.id`, as when a feed holds a post and also its repost.
+pub fn distinct(mut items: Vec<Value>) -> Vec<Value> {
+    let mut seen = std::collections::HashSet::new();
+    items.retain(|item| seen.insert(item["content"]["id"].to_string()));
+    items
 }

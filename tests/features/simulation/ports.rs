@@ -11,6 +11,7 @@ use watchbell_domain::problem::Kind;
 use watchbell_domain::served::Served;
 use watchbell_domain::target::{Params, Price, Target, TargetRequest};
 use watchbell_domain::time::Timestamp;
+use watchbell_engine::endpoints::EndpointSettings;
 use watchbell_engine::ports::catalogue::{Answer, Call, Caller, Catalogue, FetchError, Listing};
 use watchbell_engine::ports::clock::Clock;
 use watchbell_engine::ports::queue::{Delayed, Queue, QueueError};
@@ -183,6 +184,10 @@ impl Catalogue for Outside {
 
     async fn listings(&self) -> watchbell_engine::Result<Vec<Listing>> {
         Ok(vec![])
+    }
+
+    async fn edit(&self, _: &str, _: &str, _: Option<&EndpointSettings>) -> watchbell_engine::Result<()> {
+        unreachable!("the simulation edits no endpoints")
     }
 }
 

@@ -45,6 +45,19 @@ impl Client {
         self.send("GET", path, "").await
     }
 
+    /// A direct call to an endpoint or recipe.
+    pub async fn call(&self, source: &str, params: &[(&str, &str)]) -> Answer {
+        self.get(&format!(
+            "/v1/{source}?{}",
+            url::form_urlencoded::Serializer::new(String::new()).extend_pairs(params).finish()
+        ))
+        .await
+    }
+
+    pub async fn put(&self, path: &str, body: Value) -> Answer {
+        self.send("PUT", path, body.to_string()).await
+    }
+
     pub async fn post(&self, path: &str, body: Value) -> Answer {
         self.send("POST", path, body.to_string()).await
     }

@@ -26,7 +26,7 @@ impl World {
         monitor
     }
 
-    /// `settings` replace fields of the request, except that `params` adds to the target's.
+    /// `settings` replace fields of the request, except that `endpoint` and `params` go into the target.
     pub async fn new_monitor(&self, owner: &Client, first: impl Into<Reply>, settings: Value) -> Monitor<'_> {
         static MADE: AtomicUsize = AtomicUsize::new(0);
         let path = format!("/m{}", MADE.fetch_add(1, Ordering::Relaxed));
@@ -37,6 +37,12 @@ impl World {
         Monitor { world: self, owner: owner.clone(), id: created["id"].as_str().unwrap().into(), path, created }
     }
 
+    /// Calls a `web` endpoint on a document.
+    pub async fn read_web(&self, endpoint: &str, document: impl Into<Reply>, params: &[(&str, &str)]) -> Answer {
+        self.source.set("/doc", document);
+        self.user.call(&format!("web/{endpoint}"), &[&[("url", &*self.source.url("/doc"))], params].concat()).await
+    }
+
     pub fn monitor_body(&self, path: &str, settings: Value) -> Value {
         let mut body = json!({
             "target": {"platform": "web", "endpoint": "json", "params": {"url": self.source.url(path)}},
@@ -45,6 +51,7 @@ impl World {
         });
         for (name, value) in settings.as_object().unwrap().clone() {
             match name.as_str() {
+                "endpoint" => body["target"]["endpoint"] = value,
                 "params" => {
                     body["target"]["params"].as_object_mut().unwrap().extend(value.as_object().unwrap().clone())
                 }

@@ -24,6 +24,8 @@ use super::network::ScriptedNetwork;
 use super::stub::Stub;
 use super::tap::Tap;
 
+pub const REDDIT_LOGIN: &str = "/www.reddit.com/api/v1/access_token";
+pub const BLUESKY_LOGIN: &str = "/bsky.social/xrpc/com.atproto.server.createSession";
 const RUNS_QUEUE: &str = "http://127.0.0.1:1/0/runs";
 const DELIVERIES_QUEUE: &str = "http://127.0.0.1:1/0/deliveries";
 
@@ -117,6 +119,23 @@ impl World {
         let router = watchbell_web::router(assembly.api(runner.clone(), deliverer.clone()), secrets);
         *self.process.write().unwrap() =
             Some(Arc::new(Process { router, scheduler, runner, deliverer, queue: memory_queue }));
+    }
+
+    /// Restarts with credentials for every platform, and no cache.
+    pub async fn restart_with_credentials(&self) {
+        let names = [
+            "GITHUB_TOKEN",
+            "YOUTUBE_KEY",
+            "REDDIT_CLIENT_ID",
+            "REDDIT_CLIENT_SECRET",
+            "BLUESKY_HANDLE",
+            "BLUESKY_PASSWORD",
+        ];
+        let settings = names.map(|name| (format!("WATCHBELL_{name}"), format!("hush-{name}")));
+        let settings = settings.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        self.restart_with(&settings.chain([("WATCHBELL_CACHE_SECONDS", "0")]).collect::<Vec<_>>()).await;
+        self.source.set(REDDIT_LOGIN, json!({"access_token": "hush-reddit", "expires_in": 3600}));
+        self.source.set(BLUESKY_LOGIN, json!({"accessJwt": "hush-bluesky"}));
     }
 
     /// The API of the process that is running now. It goes on working after a restart, as another Lambda instance would.

@@ -58,6 +58,11 @@ impl Api {
         let id = KeyId::parse(id).ok_or_else(not_found)?;
         let change = || async {
             let mut key = self.context.read::<ApiKey>(keys::api_key(&id)).await?.ok_or_else(not_found)?;
+            if key.status == KeyStatus::Revoked && changes.status.is_some_and(|status| status != KeyStatus::Revoked) {
+                return Err(Kind::InvalidParams
+                    .because("status cannot change once a key is revoked; make a new key")
+                    .into());
+            }
             let usage = self.context.usage(&key.account).await?;
             let was_limited = key.credit_limit.is_some();
             changes.apply(&mut key);

@@ -9,7 +9,6 @@ mod timeseries;
 mod update;
 mod webhook;
 
-use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use watchbell_domain::id::MonitorId;
@@ -20,6 +19,7 @@ pub use self::export::{CHANGE_COLUMNS, Export, ExportFormat, ExportKind, ExportR
 pub use self::runs::ManualRun;
 pub use self::timeseries::{SeriesRequest, TimeSeries};
 pub use self::update::MonitorChanges;
+use crate::api::{PAGE_BYTES, carried_size};
 use crate::ports::table::{CounterChange, Item, Key};
 use crate::records::account::ACTIVE_MONITORS;
 use crate::records::monitor::{Definition, State, Webhook};
@@ -74,18 +74,33 @@ impl Api {
     }
 
     pub async fn monitors(&self, session: &Session, page: PageRequest) -> Result<MonitorList> {
-        let Page { items: ids, next } =
+        let Page { items: ids, mut next } =
             self.listed_ids(session.account.id.as_str(), "mon_", page, MonitorId::parse).await?;
         let wanted: Vec<Key> = ids.iter().flat_map(MonitorRecords::keys).collect();
         let mut items = self.context.table.get_many(&wanted).await?.into_iter();
-        let (mut views, mut unreadable) = (vec![], vec![]);
+        let (mut views, mut unreadable, mut bytes) = (vec![], vec![], 0);
         for id in ids {
             match MonitorRecords::open(std::array::from_fn(|_| items.next().flatten())) {
-                Ok(monitor) => views.extend(monitor.map(|monitor| self.view(monitor))),
-                Err(_) => unreadable.push(id),
+                Ok(Some(monitor)) => {
+                    // Only a request body makes a monitor large.
+                    bytes += monitor
+                        .definition
+                        .target
+                        .params
+                        .0
+                        .get("body")
+                        .map_or(0, |body| carried_size(body.to_string().as_bytes()));
+                    views.push(self.view(monitor).await?);
+                }
+                Ok(None) => {}
+                Err(_) => unreadable.push(id.clone()),
+            }
+            if bytes > PAGE_BYTES {
+                next = Some(id.to_string());
+                break;
             }
         }
-        Ok(MonitorList { page: Page { items: try_join_all(views).await?, next }, unreadable })
+        Ok(MonitorList { page: Page { items: views, next }, unreadable })
     }
 
     /// Another account's monitor is refused exactly like one that does not exist, even if it is damaged.

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use watchbell_domain::id::MonitorId;
+use watchbell_domain::id::{MonitorId, RequestId};
 use watchbell_domain::problem::Kind;
 
 use super::history::History;
 use super::{MonitorRecords, not_found};
-use crate::api::bad_cursor;
+use crate::api::{PAGE_BYTES, bad_cursor};
 use crate::calls::put_off;
 use crate::records::history::Run;
 use crate::records::monitor::Webhook;
@@ -15,9 +15,6 @@ use crate::run::{Cause, Committed, Outcome};
 use crate::store::{Stored, keys};
 use crate::view::{DeliveryView, RunView, RunWithDeliveries};
 use crate::{Api, Page, PageRequest, Result, Session};
-
-/// A page ends early rather than pass this, which keeps it within Lambda's reply limit.
-const PAGE_BYTES: usize = 4_000_000;
 
 pub struct ManualRun {
     pub run: RunWithDeliveries,
@@ -45,18 +42,19 @@ impl Api {
         Ok(Page { items: self.with_deliveries(&definition.id, &webhook, &runs).await?, next })
     }
 
-    pub async fn run_monitor(&self, session: &Session, id: &str) -> Result<ManualRun> {
+    pub async fn run_monitor(&self, session: &Session, id: &str, request: &RequestId) -> Result<ManualRun> {
         let MonitorRecords { definition, webhook, .. } = self.own_monitor(session, id).await?;
-        let Committed { run, payer, unpaid, fetched_at } = match self.runner.run(&definition.id, Cause::Manual).await? {
-            Outcome::Committed(committed) => *committed,
-            Outcome::Nothing => return Err(not_found().into()),
-            Outcome::PutOff(cause) => return Err(put_off(&cause).into()),
-            Outcome::Busy | Outcome::WantsToBeAlone => {
-                return Err(Kind::MonitorRunInProgress
-                    .because("this monitor is being run now; try again in a moment")
-                    .into());
-            }
-        };
+        let Committed { run, payer, unpaid, fetched_at } =
+            match self.runner.run(&definition.id, Cause::Manual { request }).await? {
+                Outcome::Committed(committed) => *committed,
+                Outcome::Nothing => return Err(not_found().into()),
+                Outcome::PutOff(cause) => return Err(put_off(&cause).into()),
+                Outcome::Busy | Outcome::WantsToBeAlone => {
+                    return Err(Kind::MonitorRunInProgress
+                        .because("this monitor is being run now; try again in a moment")
+                        .into());
+                }
+            };
         if let Some(problem) = run.error.clone().filter(|_| unpaid) {
             return Err(problem.into());
         }

@@ -2,11 +2,10 @@
 
 use watchbell_domain::interval::Interval;
 use watchbell_domain::rule::{Rule, named_fields};
-use watchbell_domain::snapshot::Snapshot;
 
 use super::{MonitorRecords, Status, commit_counting};
 use crate::records::monitor::{PausedReason, Receiver, State, Webhook};
-use crate::store::{Stored, Write, keys};
+use crate::store::{Stored, Write};
 use crate::view::MonitorView;
 use crate::{Api, Result, Session};
 
@@ -49,7 +48,7 @@ impl Api {
             self.move_next_run(&mut state, interval);
         }
         if let Some(rules) = changes.rules.filter(|rules| *rules != definition.rules) {
-            if let Some(snapshot) = self.context.read::<Snapshot>(keys::snapshot(&definition.id)).await? {
+            if let Some(snapshot) = self.context.last_snapshot(&definition.id).await? {
                 state.findings.start(&rules, &snapshot);
                 state.seen.iter_mut().for_each(|seen| seen.retake = snapshot.named != named_fields(&rules));
             }

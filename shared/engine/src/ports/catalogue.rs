@@ -13,10 +13,11 @@ use watchbell_domain::target::{Price, Source, Target, TargetRequest};
 use watchbell_domain::time::Timestamp;
 
 use crate::Result;
+use crate::endpoints::EndpointSettings;
 
 #[async_trait]
 pub trait Catalogue: Send + Sync {
-    /// Checks the parameters and the address rules, without calling the source.
+    /// Checks the parameters and the address rules. Nothing is charged.
     async fn resolve(&self, request: TargetRequest, caller: &Caller) -> Result<Target>;
 
     /// Zero for a target whose endpoint is gone: its runs fail, which is free.
@@ -25,6 +26,9 @@ pub trait Catalogue: Send + Sync {
     async fn fetch(&self, call: Call<'_>) -> Result<Answer, FetchError>;
 
     async fn listings(&self) -> Result<Vec<Listing>>;
+
+    /// Checks and stores the operator's settings for an endpoint. `None` takes the endpoint out of the catalogue.
+    async fn edit(&self, platform: &str, endpoint: &str, settings: Option<&EndpointSettings>) -> Result<()>;
 }
 
 #[derive(Debug, Clone)]
@@ -100,4 +104,17 @@ pub struct ParamListing {
     pub required: bool,
     /// The JSON Schema of the value.
     pub schema: Value,
+}
+
+/// A failure of the table or of the operator's secrets is ours, and no reason to record a failed run.
+impl From<crate::Error> for FetchError {
+    fn from(error: crate::Error) -> Self {
+        match error {
+            crate::Error::Refused(problem) => Self::Failed(problem),
+            ours => {
+                tracing::error!(error = %ours, "a fetch was put off");
+                Self::PutOff("the server could not read what the call needs".into())
+            }
+        }
+    }
 }

@@ -64,6 +64,7 @@ impl State {
 pub struct Seen {
     pub hash: ContentHash,
     pub count: u64,
+    pub is_list: bool,
     pub fetched_at: Timestamp,
     pub revision: Option<Revision>,
     /// The rules name other fields than the snapshot kept, so it must be taken again even if nothing changed.

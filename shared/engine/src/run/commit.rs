@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use serde_json::value::RawValue;
 use watchbell_domain::delta::Delta;
+use watchbell_domain::observation::Observation;
 use watchbell_domain::rule::named_fields;
-use watchbell_domain::snapshot::Snapshot;
+
 use watchbell_domain::verdict::Verdict;
 
 use super::claim::Claim;
@@ -76,7 +77,7 @@ impl Runner {
             Fetched::Failed(problem) => draft.run.error = Some(problem.clone()),
             Fetched::Unpaid(shortfall) => draft.run.error = Some(shortfall.problem.clone()),
             Fetched::PutOff(cause) => {
-                draft.write.save(&mut draft.state); // It stays due, so the sweep brings it back.
+                draft.write.save(&mut draft.state); // It stays due.
                 return draft.write.commit().await.map(|()| Outcome::PutOff(cause.clone()));
             }
         }
@@ -140,14 +141,13 @@ impl<'a> Draft<'a> {
             }
             (None, None) => return Err(Error::unreadable(&keys::state(id), "it has lost the result that was seen")),
             (Some(observation), seen) => {
-                let stored =
-                    if seen.is_some() { self.write.context.read::<Snapshot>(keys::snapshot(id)).await? } else { None };
+                let stored = if seen.is_some() { self.write.context.last_snapshot(id).await? } else { None };
                 let (previous, old_parts) = stored.map_or((None, None), |stored| (Some(stored.record), stored.parts));
                 let verdict = Verdict::of(observation.clone(), previous, rules);
-                match verdict.previous_hash {
-                    None => state.findings.start(rules, &verdict.snapshot),
-                    Some(_) => state.findings.update(rules, &verdict.snapshot, &verdict.matched),
+                if verdict.previous_hash.is_none() || seen.as_ref().is_some_and(|seen| seen.retake) {
+                    state.findings.start(rules, &verdict.snapshot);
                 }
+                state.findings.update(rules, &verdict.snapshot, &verdict.matched);
                 state.findings.count_leg_failures(&observation.failed_legs);
                 if verdict.replaces_snapshot {
                     self.write.put_large(keys::snapshot(id), &verdict.snapshot, keys::SNAPSHOT_PARTS);
@@ -168,8 +168,18 @@ impl<'a> Draft<'a> {
             run.delta.get_or_insert_with(|| Delta::unchanged(count));
         }
         (run.hash, run.count, run.credits, run.cached) = (Some(hash), count, reading.credits, reading.cached);
-        state.seen =
-            Some(Seen { hash, count, fetched_at: reading.fetched_at, revision: reading.revision.clone(), retake });
+        let is_list = reading
+            .observation
+            .as_ref()
+            .map_or(state.seen.as_ref().is_some_and(|seen| seen.is_list), Observation::is_list);
+        state.seen = Some(Seen {
+            hash,
+            count,
+            is_list,
+            fetched_at: reading.fetched_at,
+            revision: reading.revision.clone(),
+            retake,
+        });
         self.events.extend((!run.matched.is_empty()).then_some(EventType::Changed));
         Ok(())
     }
@@ -221,7 +231,7 @@ impl<'a> Draft<'a> {
     async fn log(&mut self, payer: &Payer, cause: Cause<'_>) -> Result<Option<Unlogged>> {
         let (context, run, account) = (self.write.context, &self.run, &payer.account.id);
         let entry = LogEntry {
-            id: context.new_id(),
+            id: if let Cause::Manual { request } = cause { request.clone() } else { context.new_id() },
             at: run.finished_at,
             key: payer.key.id.clone(),
             source: self.definition.target.source.to_string(),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde_json::value::RawValue;
+use watchbell_domain::id::MonitorId;
 use watchbell_domain::observation::Observation;
 use watchbell_domain::problem::{Kind, Problem};
 use watchbell_domain::rule::named_fields;
@@ -11,13 +12,13 @@ use watchbell_domain::time::Timestamp;
 
 use super::claim::Claim;
 use super::{Cause, Runner};
-use crate::Result;
 use crate::billing::{Payer, Shortfall};
 use crate::calls::{INLINE_DEADLINE, too_slow};
 use crate::ports::catalogue::{Answer, Call, FetchError, Revision};
 use crate::ports::clock::within;
-use crate::store::keys;
+use crate::store::{Stored, keys};
 use crate::view::event::data_if_it_may_fit;
+use crate::{Context, Error, Result};
 
 /// Room for two fetches and the pause between them, within the lease.
 const SCHEDULED_DEADLINE: Duration = Duration::from_secs(55);
@@ -49,13 +50,26 @@ impl Fetched {
     }
 }
 
+impl Context {
+    /// A damaged one counts as none, so that the next run takes a new baseline and the monitor is not stuck.
+    pub(crate) async fn last_snapshot(&self, monitor: &MonitorId) -> Result<Option<Stored<Snapshot>>> {
+        self.read(keys::snapshot(monitor)).await.or_else(|error| match error {
+            Error::Unreadable { .. } => {
+                tracing::error!(%monitor, %error, "a snapshot was given up");
+                Ok(None)
+            }
+            other => Err(other),
+        })
+    }
+}
+
 impl Runner {
     pub(super) async fn fetch(&self, claim: &Claim, payer: &Payer, cause: Cause<'_>) -> Result<Fetched> {
         let price = self.catalogue.price(&claim.definition.target).await?;
         if let Err(shortfall) = payer.afford(price.max) {
             return Ok(Fetched::Unpaid(shortfall));
         }
-        let deadline = if matches!(cause, Cause::Manual) { INLINE_DEADLINE } else { SCHEDULED_DEADLINE };
+        let deadline = if matches!(cause, Cause::Manual { .. }) { INLINE_DEADLINE } else { SCHEDULED_DEADLINE };
         let fetched = within(&*self.context.clock, deadline, self.fetch_until_believed(claim, payer)).await;
         fetched.unwrap_or_else(|| Ok(Fetched::Failed(too_slow(deadline))))
     }
@@ -74,7 +88,7 @@ impl Runner {
         if let Fetched::Result(reading) = &first
             && let Some(observation) = reading.observation.as_ref().filter(|observation| observation.has_empty_list())
             && seen.is_some_and(|seen| seen.count > 0)
-            && let Some(previous) = self.context.read::<Snapshot>(keys::snapshot(&claim.definition.id)).await?
+            && let Some(previous) = self.context.last_snapshot(&claim.definition.id).await?
             && observation.has_emptied(&previous)
         {
             self.context.clock.pause(EMPTY_LIST_PAUSE).await;
@@ -84,7 +98,7 @@ impl Runner {
     }
 }
 
-/// The parsed answer can be ten times the size of its text, so it is dropped here, before anything is awaited.
+/// The parsed answer can be many times the size of its text, so it is dropped here, before anything is awaited.
 fn reduce(claim: &Claim, answer: Result<Answer, FetchError>) -> Fetched {
     let Answer { served, revision, credits, cached, fetched_at } = match answer {
         Ok(answer) => answer,
@@ -92,6 +106,13 @@ fn reduce(claim: &Claim, answer: Result<Answer, FetchError>) -> Fetched {
         Err(FetchError::PutOff(cause)) => return Fetched::PutOff(cause),
     };
     let observation = served.as_ref().map(|served| Observation::of(served, named_fields(&claim.definition.rules)));
+    // That is how an error document sent with status 200 looks, and it must not read as every item removed.
+    if claim.state.seen.as_ref().is_some_and(|seen| seen.is_list)
+        && observation.as_ref().is_some_and(|now| !now.is_list())
+    {
+        let cause = "the source answered with a single record in place of its list; if that is for good, create the monitor anew";
+        return Fetched::Failed(Kind::UpstreamError.because(cause));
+    }
     let may_alert = (claim.state.seen.as_ref().zip(observation.as_ref()))
         .is_some_and(|(seen, observation)| !observation.has_hash(seen.hash));
     let data = served.filter(|_| may_alert).and_then(|served| data_if_it_may_fit(&served.data));

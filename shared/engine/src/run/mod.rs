@@ -5,10 +5,11 @@ mod commit;
 mod fetch;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::sync::{Mutex, Semaphore};
-use watchbell_domain::id::MonitorId;
+use watchbell_domain::id::{MonitorId, RequestId};
 use watchbell_domain::time::Timestamp;
 
 use self::claim::Claimed;
@@ -24,6 +25,10 @@ use crate::store::keys::Work;
 use crate::worker::{self, AT_ONCE_MAX};
 use crate::{Context, Error, Result, Worker};
 
+const PUT_OFF_WAIT: Duration = Duration::from_secs(8);
+/// After this it is left to the sweep, which keeps the chain of messages within what Lambda takes for a loop.
+const PUT_OFF_RETRIES_FOR: Duration = Duration::from_secs(60);
+
 pub struct Runner {
     context: Arc<Context>,
     pub(crate) catalogue: Arc<dyn Catalogue>,
@@ -35,14 +40,14 @@ pub struct Runner {
 #[derive(Clone, Copy)]
 pub(crate) enum Cause<'a> {
     Schedule { due: Timestamp, alone: bool, log: &'a SharedLog },
-    Manual,
+    Manual { request: &'a RequestId },
 }
 
 impl Cause<'_> {
     fn trigger(self) -> Trigger {
         match self {
             Self::Schedule { .. } => Trigger::Schedule,
-            Self::Manual => Trigger::Manual,
+            Self::Manual { .. } => Trigger::Manual,
         }
     }
 }
@@ -83,12 +88,20 @@ impl Runner {
     async fn work(&self, due: &Due, alone: bool, log: &SharedLog) -> Result<()> {
         match Work::at(&due.key) {
             Work::Run(monitor) => {
-                if let Outcome::WantsToBeAlone = self.run(&monitor, Cause::Schedule { due: due.at, alone, log }).await?
-                {
-                    let message = Message { work: vec![due.clone()] };
-                    self.context.queue.send(vec![Delayed { at: due.at, lane: Lane::Runs, message }]).await?;
-                }
-                Ok(())
+                let outcome = self.run(&monitor, Cause::Schedule { due: due.at, alone, log }).await?;
+                let now = self.context.now();
+                let at = match outcome {
+                    Outcome::WantsToBeAlone => now,
+                    Outcome::PutOff(_) if now.since(due.at) < PUT_OFF_RETRIES_FOR => {
+                        now + self.context.jitter().apply(PUT_OFF_WAIT, 0.25)
+                    }
+                    _ => return Ok(()),
+                };
+                Ok(self
+                    .context
+                    .queue
+                    .send(vec![Delayed { at, lane: Lane::Runs, message: Message { work: vec![due.clone()] } }])
+                    .await?)
             }
             Work::Tally(account) => self.context.do_tally(&account, due).await,
             Work::Chore => self.context.do_chore(due).await,

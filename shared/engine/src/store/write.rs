@@ -1,8 +1,10 @@
 //! Writing records: several changes that land together, and the messages that follow them.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
+use watchbell_domain::id::RequestId;
 use watchbell_domain::time::Timestamp;
 
 use super::codec::{self, Parts};
@@ -22,11 +24,13 @@ pub struct Write<'a> {
     ahead: Vec<Action>,
     actions: Vec<Action>,
     to_queue: Vec<Due>,
+    /// Held until the write has ended.
+    pub open_log_items: Vec<Arc<RequestId>>,
 }
 
 impl<'a> Write<'a> {
     pub fn new(context: &'a Context) -> Self {
-        Self { context, ahead: vec![], actions: vec![], to_queue: vec![] }
+        Self { context, ahead: vec![], actions: vec![], to_queue: vec![], open_log_items: vec![] }
     }
 
     /// The item is returned for its due time or expiry to be set.
@@ -41,11 +45,9 @@ impl<'a> Write<'a> {
     }
 
     /// Creates a record that asks for work at `due`.
-    pub fn schedule<T: Serialize>(&mut self, key: Key, record: &T, due: Timestamp) -> &mut Item {
+    pub fn schedule<T: Serialize>(&mut self, key: Key, record: &T, due: Timestamp) {
         self.queue(&key, Some(due));
-        let item = self.put(key, record, Expect::Anything);
-        item.due = Some(due);
-        item
+        self.put(key, record, Expect::Anything).due = Some(due);
     }
 
     /// Call for every due time that is set or moved, since the scheduler may already be past it.
@@ -58,10 +60,11 @@ impl<'a> Write<'a> {
     }
 
     /// Puts a record of any size. A large one goes ahead in parts, under a chore that clears them unless this lands.
-    pub fn put_large<T: Serialize>(&mut self, key: Key, record: &T, parts_under: &str) -> &mut Item {
+    pub fn put_large<T: Serialize>(&mut self, key: Key, record: &T, parts_under: &str) {
         let body = codec::encode(record);
         if body.len() <= PART_BYTES {
-            return self.put_body(key, body, Expect::Anything);
+            self.put_body(key, body, Expect::Anything);
+            return;
         }
         let prefix = format!("{parts_under}#{:016x}#", self.context.random::<u64>());
         let chore = self.chore_for(&key.partition, &prefix);
@@ -72,7 +75,7 @@ impl<'a> Write<'a> {
             self.ahead.push(Action::Put(part, Expect::Anything));
         }
         let parts = Parts { prefix, count: body.len().div_ceil(PART_BYTES) };
-        self.put_body(key, codec::encode_pointer(&parts), Expect::Anything)
+        self.put_body(key, codec::encode_pointer(&parts), Expect::Anything);
     }
 
     /// Has the parts of a replaced record cleared once nobody can still be reading them.

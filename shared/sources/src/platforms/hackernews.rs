@@ -1,41 +1,93 @@
-//! Hacker News: items from its Firebase API, and search from Algolia's.
+//! Hacker News: items and users from its Firebase API, and search from Algolia's.
 
 use std::sync::Arc;
 
+use futures::future::try_join_all;
 use serde_json::{Value, json};
-use watchbell_domain::problem::{Kind, Problem};
+use watchbell_domain::problem::Problem;
 use watchbell_domain::served::Served;
+use watchbell_outbound::Request;
 
 use crate::endpoint::{Endpoint, Serving};
-use crate::exchange::{Exchange, platform_request, read_json};
+use crate::exchange::{Exchange, Stop, platform_request};
+use crate::link::found;
 use crate::param::{Form, Param};
 use crate::record::{count, each, id, plain, required, text, tidy, time};
+use crate::response::not_found;
 
+const SITE: &str = "news.ycombinator.com";
 const FIREBASE: &str = "https://hacker-news.firebaseio.com/v0";
 const ALGOLIA: &str = "https://hn.algolia.com/api/v1";
+const FRONT_PAGE_ITEMS: usize = 30;
 
 pub fn endpoints() -> Vec<Endpoint> {
     vec![
         Endpoint::new("hackernews/item", "A story, job or comment, with its points and comment count", item)
-            .params([Param::required("id", "The number in the item's URL.", Form::Whole)]),
-        Endpoint::new("hackernews/search", "The 50 newest stories that match a query", search)
-            .params([Param::required("query", "Words to find. Quotes make a phrase.", Form::Text(256))]),
+            .params([Param::required("id", "The number in the item's URL.", Form::Whole)])
+            .found_at(|link| found(&[("id", &link.query("id").filter(|_| link.on(SITE) == Some(vec!["item"]))?)])),
+        Endpoint::new("hackernews/user", "A user with their karma", user)
+            .params([Param::required(
+                "username",
+                "The name, in its exact case.",
+                Form::Name { also: "-_", chars_max: 40 },
+            )])
+            .card(super::bare_name)
+            .found_at(|link| {
+                found(&[("username", &link.query("id").filter(|_| link.on(SITE) == Some(vec!["user"]))?)])
+            }),
+        Endpoint::new("hackernews/search", "The 50 newest stories that match a query", search).search().found_at(
+            |link| link.on("hn.algolia.com").and(found(&[("query", &link.query("query").or(link.query("q"))?)])),
+        ),
+        Endpoint::new("hackernews/front", "The 30 stories on the front page", front).found_at(|link| {
+            found(&[]).filter(|_| link.on(SITE).is_some_and(|path| matches!(path[..], [] | ["news"])))
+        }),
     ]
 }
 
 async fn item(call: Arc<Exchange>) -> Serving {
-    let file = format!("{}.json", call.args.text("id"));
-    match read_json(&call.watch(platform_request(FIREBASE, &["item", &file], &[])).await?)? {
-        Value::Null => Err(Kind::NotFound.because("Hacker News has no item with this id").into()),
-        item => Ok(Served::record(firebase_item(&item)?)),
-    }
+    Ok(Served::record(firebase_item(&existing(&call, "item", call.args.text("id")).await?)?))
+}
+
+async fn user(call: Arc<Exchange>) -> Serving {
+    let user = existing(&call, "user", call.args.text("username")).await?;
+    let name = required(text(&user["id"]), "user name")?;
+    Ok(Served::record(tidy(json!({
+        "entity": {
+            "id": name,
+            "name": name,
+            "url": format!("https://{SITE}/user?id={name}"),
+            "description": plain(&user["about"]),
+            "stats": {"karma": count(&user["karma"]), "submissions": user["submitted"].as_array().map(Vec::len)},
+        },
+        "author": {"id": name, "username": name},
+    }))))
 }
 
 async fn search(call: Arc<Exchange>) -> Serving {
     let query =
         [("query", call.args.text("query")), ("tags", "story"), ("hitsPerPage", "50"), ("typoTolerance", "false")];
-    let answer = read_json(&call.watch(platform_request(ALGOLIA, &["search_by_date"], &query)).await?)?;
+    let answer = call.watch_json(platform_request(ALGOLIA, &["search_by_date"], &query)).await?;
     Ok(Served::list(each(&answer["hits"], "list of hits", search_hit)?))
+}
+
+async fn front(call: Arc<Exchange>) -> Serving {
+    let top = call.json(platform_request(FIREBASE, &["topstories.json"], &[])).await?;
+    let ids = required(top.as_array(), "list of stories")?.iter().filter_map(Value::as_u64).take(FRONT_PAGE_ITEMS);
+    let story = async |id: u64| {
+        let item = call.json(firebase("item", &id.to_string())).await?;
+        // A story can be listed a moment before it can be read. Leaving it out would read as its removal.
+        Ok::<_, Stop>(firebase_item(&if item.is_null() { json!({"id": id}) } else { item })?)
+    };
+    Ok(Served::list(try_join_all(ids.map(story).collect::<Vec<_>>()).await?))
+}
+
+fn firebase(kind: &str, name: &str) -> Request {
+    platform_request(FIREBASE, &[kind, &format!("{name}.json")], &[])
+}
+
+/// What does not exist is a null with status 200.
+async fn existing(call: &Exchange, kind: &str, name: &str) -> Result<Value, Stop> {
+    Ok(Some(call.watch_json(firebase(kind, name)).await?).filter(|found| !found.is_null()).ok_or_else(not_found)?)
 }
 
 fn firebase_item(item: &Value) -> Result<Value, Problem> {
@@ -73,5 +125,5 @@ fn search_hit(hit: &Value) -> Result<Value, Problem> {
 }
 
 fn page_of(id: &str) -> String {
-    format!("https://news.ycombinator.com/item?id={id}")
+    format!("https://{SITE}/item?id={id}")
 }

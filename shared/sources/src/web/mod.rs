@@ -1,12 +1,92 @@
-//! The `web` platform: any URL that the user names.
+//! The `web` platform: any URL that the user names, read as JSON, as a feed or as a page.
 
-mod json;
-mod request;
-mod selection;
-pub mod text;
+mod offer;
+mod page;
+pub mod request;
 
+use http::HeaderValue;
+use http::header::ACCEPT;
+use watchbell_domain::address::URL_BYTES_MAX;
+use watchbell_domain::problem::Problem;
+use watchbell_domain::served::Served;
+use watchbell_outbound::Response;
+
+use crate::args::Args;
 use crate::endpoint::{Endpoint, Owner};
+use crate::exchange::Exchange;
+use crate::param::{Form, Param};
+use crate::response::{read_json, successful};
+use crate::selection::Selection;
+use crate::{feed, redaction};
+
+/// One way to read an answer.
+struct Reader {
+    accepts: &'static str,
+    params: Vec<Param>,
+    check: fn(&Args) -> Result<(), Problem>,
+    read: fn(Response, &Args) -> Result<Served, Problem>,
+}
 
 pub fn endpoints() -> Vec<Endpoint> {
-    [json::endpoint()].map(|endpoint| endpoint.params(request::private_params()).owner(Owner::User)).into()
+    let text = |name, description| Param::optional(name, description, Form::Text(512));
+    let json = Reader {
+        accepts: "application/json, */*;q=0.5",
+        params: vec![
+            text("select", "A JSONPath (RFC 9535). An array, or a query that can match many, is a list."),
+            text("id", "The dotted path of the field that identifies an item."),
+            Param::optional("numbers", "Dotted paths of fields whose text is to be read as a number.", Form::List),
+            Param::choice("method", "The request's method.", &["GET", "POST"]),
+            Param::optional("body", "The body of a POST: JSON, or text.", Form::Json),
+        ],
+        check: |args| Selection::from_args(args).map(drop),
+        read: |response, args| Selection::from_args(args)?.apply(read_json(&response)?),
+    };
+    let feed = Reader {
+        accepts: "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.5",
+        params: vec![],
+        check: |_| Ok(()),
+        read: |response, _| {
+            Ok(Served::list(feed::read(&response)?.into_iter().map(feed::Entry::into_record).collect()))
+        },
+    };
+    let page = Reader {
+        accepts: "text/html, application/xhtml+xml, */*;q=0.5",
+        params: vec![
+            text("select", "A CSS selector for the part to watch. The default is the body."),
+            text("each", "Makes a list: a CSS selector for its items, or true for the elements that select matches."),
+            text("price", "A CSS selector for the price that the page shows, in place of the one in its markup."),
+        ],
+        check: |args| page::Parts::from_args(args).map(drop),
+        read: |response, args| page::Parts::from_args(args)?.read(response),
+    };
+    vec![
+        endpoint("web/json", "Any JSON document, or the part that a JSONPath selects", json),
+        endpoint("web/feed", "The entries of an RSS, Atom or JSON feed", feed),
+        endpoint("web/page", "A page's title, text and price, or a list of its elements", page),
+    ]
+}
+
+fn endpoint(path: &str, summary: &str, Reader { accepts, params, check, read }: Reader) -> Endpoint {
+    let serve = move |call: std::sync::Arc<Exchange>| async move {
+        let (args, mut request) = (&call.args, request::build(&call.args, call.caller.trusted)?);
+        request.headers.insert(ACCEPT, HeaderValue::from_static(accepts));
+        let mut served = read(successful(call.watch(request).await?)?, args)?;
+        redaction::blank(&mut served.data, request::secrets(args));
+        Ok(served)
+    };
+    Endpoint::new(path, summary, serve)
+        .params([Param::required("url", "An http or https URL on a public host.", Form::Text(URL_BYTES_MAX))])
+        .params(params)
+        .params([
+            Param::optional("headers", "Request headers. They are never shown again.", Form::Private),
+            Param::optional(
+                "secrets",
+                "Values for {{name}} in the URL, headers or body. They are never shown again.",
+                Form::Private,
+            ),
+        ])
+        .owner(Owner::User)
+        .check(move |args| {
+            check(args).and_then(|()| request::build(args, false)).map(|request| Some(("url", request.url)))
+        })
 }

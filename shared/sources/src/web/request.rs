@@ -1,20 +1,19 @@
-//! Builds the request of a `web` endpoint, and keeps its headers and secrets out of everything else.
+//! Builds the request of a `web` endpoint.
 
 use std::borrow::Cow;
 
 use http::header::CONTENT_TYPE;
 use http::{HeaderName, HeaderValue, Method};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
-use watchbell_domain::address::{self, URL_BYTES_MAX};
+use watchbell_domain::address;
 use watchbell_domain::json;
 use watchbell_domain::problem::{Problem, shorten};
 use watchbell_outbound::{Reach, Request};
 
 use crate::args::{Args, invalid};
-use crate::param::{Form, Param, is_name};
+use crate::param::is_name;
+use crate::redaction::{credentials_in, encode};
 
-const URL_VALUE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 /// The client sets these, and a user's own would misroute or corrupt the request.
 const RESERVED_HEADERS: [&str; 12] = [
     "host",
@@ -30,26 +29,6 @@ const RESERVED_HEADERS: [&str; 12] = [
     "if-none-match",
     "if-modified-since",
 ];
-/// These carry no credential, and their values turn up in ordinary data.
-const PLAIN_HEADERS: [&str; 7] =
-    ["accept", "accept-language", "cache-control", "content-type", "origin", "referer", "user-agent"];
-/// Shorter text turns up in data by chance, and blanking it there would hide changes.
-const BLANKED_FROM_BYTES: usize = 8;
-
-pub fn url_param() -> Param {
-    Param::required("url", "An http or https URL on a public host.", Form::Text(URL_BYTES_MAX))
-}
-
-pub fn private_params() -> [Param; 2] {
-    [
-        Param::optional("headers", "Request headers. They are never shown again.", Form::Private),
-        Param::optional(
-            "secrets",
-            "Values for {{name}} in the URL or body. They are never shown again.",
-            Form::Private,
-        ),
-    ]
-}
 
 pub fn build(args: &Args, trusted: bool) -> Result<Request, Problem> {
     let template = args.text("url");
@@ -58,16 +37,9 @@ pub fn build(args: &Args, trusted: bool) -> Result<Request, Problem> {
         return Err(invalid("url", "must not have a secret in its host"));
     }
     let mut request = Request::get(url, Reach::User { trusted });
-    request.secrets = args.entries("secrets").map(|(_, text)| text.to_owned()).collect();
+    request.secrets = secrets(args).into_iter().map(str::to_owned).collect();
     for (name, value) in args.entries("headers") {
-        let fault = |fault| invalid("headers", format!("cannot hold {}: {fault}", shorten(name, 60)));
-        let name = HeaderName::try_from(name).map_err(|_| fault("that is not a header name"))?;
-        if RESERVED_HEADERS.contains(&name.as_str()) {
-            return Err(fault("Watchbell sets that header itself"));
-        }
-        let value = fill("headers", value.trim(), args, |secret| secret.into())?;
-        let value = HeaderValue::try_from(value)
-            .map_err(|_| fault("its value has a line break or another control character"))?;
+        let (name, value) = header_entry(name, &fill("headers", value, args, |secret| secret.into())?)?;
         request.private_headers.insert(name, value);
     }
 
@@ -97,8 +69,19 @@ pub fn build(args: &Args, trusted: bool) -> Result<Request, Problem> {
     Ok(request)
 }
 
-pub fn encode(value: &str) -> Cow<'_, str> {
-    utf8_percent_encode(value, URL_VALUE).into()
+pub fn secrets(args: &Args) -> Vec<&str> {
+    args.entries("secrets").map(|(_, text)| text).chain(credentials_in(args.entries("headers"))).collect()
+}
+
+pub fn header_entry(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Problem> {
+    let fault = |fault| invalid("headers", format!("cannot hold {}: {fault}", shorten(name, 60)));
+    let name = HeaderName::try_from(name).map_err(|_| fault("that is not a header name"))?;
+    if RESERVED_HEADERS.contains(&name.as_str()) {
+        return Err(fault("Watchbell sets that header itself"));
+    }
+    let value = HeaderValue::try_from(value.trim())
+        .map_err(|_| fault("its value has a line break or another control character"))?;
+    Ok((name, value))
 }
 
 /// Replaces each `{{name}}` in one pass, so a secret that holds braces is left as it is.
@@ -121,36 +104,4 @@ fn fill(param: &str, template: &str, args: &Args, escape: fn(&str) -> Cow<'_, st
         rest = after;
     }
     Ok(filled + rest)
-}
-
-/// Each secret and each credential in a header, with its name.
-fn sensitive(args: &Args) -> impl Iterator<Item = (&str, &str)> {
-    let headers =
-        args.entries("headers").filter(|(name, _)| !PLAIN_HEADERS.iter().any(|plain| plain.eq_ignore_ascii_case(name)));
-    let tokens =
-        headers.flat_map(|(name, value)| [Some((name, value)), value.split_once(' ').map(|(_, token)| (name, token))]);
-    args.entries("secrets").chain(tokens.flatten()).filter(|(_, text)| text.len() >= BLANKED_FROM_BYTES)
-}
-
-/// Sources repeat what they were sent, in a link to the next page for one. Served data goes into events.
-pub fn blank_secrets(data: &mut Value, args: &Args) {
-    let spellings = sensitive(args)
-        .flat_map(|(name, text)| [text.into(), encode(text)].map(|text| (text, format!("{{{{{name}}}}}"))));
-    blank(data, &spellings.collect::<Vec<_>>());
-}
-
-pub fn blank(data: &mut Value, replacements: &[(Cow<'_, str>, String)]) {
-    match data {
-        _ if replacements.is_empty() => {}
-        Value::String(text) => {
-            for (secret, name) in replacements {
-                if text.contains(&**secret) {
-                    *text = text.replace(&**secret, name);
-                }
-            }
-        }
-        Value::Array(values) => values.iter_mut().for_each(|value| blank(value, replacements)),
-        Value::Object(fields) => fields.values_mut().for_each(|value| blank(value, replacements)),
-        _ => {}
-    }
 }

@@ -1,14 +1,11 @@
 //! The list of endpoints, and direct calls to them.
 
-use std::borrow::Cow;
-use std::sync::Arc;
-
 use axum::http::Method;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::{Serialize, Serializer};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use watchbell_domain::problem::Kind;
-use watchbell_domain::served::Served;
 use watchbell_domain::target::{Params, Source, TargetRequest};
 use watchbell_engine::ports::catalogue::{Listing, ParamListing};
 use watchbell_engine::{Called, Error, Result, Session};
@@ -20,24 +17,33 @@ use crate::route::Route;
 /// The OpenAPI document has one operation for each listing in place of this.
 pub const CALL_PATH: &str = "/v1/{platform}/{endpoint}";
 
+const CALL_ERRORS: [Kind; 9] = [
+    Kind::PayloadTooLarge,
+    Kind::InsufficientCredits,
+    Kind::KeyBudgetExceeded,
+    Kind::NotFound,
+    Kind::UnsupportedUrl,
+    Kind::UnsupportedPlatform,
+    Kind::UpstreamError,
+    Kind::UpstreamRateLimited,
+    Kind::Unavailable,
+];
+
 pub fn routes() -> Vec<Route> {
     vec![
         Route::new(Method::GET, "/v1/platforms", platforms)
-            .named("listPlatforms", "Every endpoint, with its parameters and price"),
-        Route::new(Method::GET, CALL_PATH, call).refusing(&[
-            Kind::InsufficientCredits,
-            Kind::KeyBudgetExceeded,
-            Kind::NotFound,
-            Kind::UpstreamError,
-            Kind::UpstreamRateLimited,
-            Kind::Unavailable,
-        ]),
+            .named("listPlatforms", "Every endpoint and recipe, with parameters and prices"),
+        // Before the route below, whose listing of this path then replaces it in the document.
+        Route::new(Method::GET, "/v1/lookup", call).refusing(&CALL_ERRORS),
+        Route::new(Method::GET, CALL_PATH, call).refusing(&CALL_ERRORS),
     ]
 }
 
 #[derive(Serialize, JsonSchema)]
 struct Catalogue {
     platforms: Vec<Platform>,
+    /// `endpoint` is the name to give as a target's `recipe`. The price is that of the default platforms.
+    recipes: Vec<Endpoint>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -69,57 +75,49 @@ pub struct Features {
 pub const FEATURES: Features = Features { monitors: true };
 
 async fn platforms(ask: Ask<Anyone>) -> Result<Data<Catalogue>> {
-    let mut platforms: Vec<Platform> = vec![];
+    let (mut platforms, mut recipes) = (Vec::<Platform>::new(), vec![]);
     for Listing { source, summary, price, params, missing_settings } in ask.api.listings().await? {
-        let path = format!("/v1/{source}");
-        let Source::Endpoint { platform, endpoint } = source else { continue };
-        let endpoint = Endpoint {
+        let (path, credits, credits_max) = (format!("/v1/{source}"), price.list, price.max);
+        let named = |endpoint| Endpoint {
             endpoint,
             path,
             summary,
-            credits: price.list,
-            credits_max: price.max,
+            credits,
+            credits_max,
             params,
             features: FEATURES,
             missing_settings,
         };
-        match platforms.iter_mut().find(|known| known.platform == platform) {
-            Some(known) => known.endpoints.push(endpoint),
-            None => platforms.push(Platform { platform, endpoints: vec![endpoint] }),
+        match source {
+            Source::Recipe(recipe) => recipes.push(named(recipe)),
+            Source::Endpoint { platform, endpoint } => {
+                match platforms.iter_mut().find(|known| known.platform == platform) {
+                    Some(known) => known.endpoints.push(named(endpoint)),
+                    None => platforms.push(Platform { platform, endpoints: vec![named(endpoint)] }),
+                }
+            }
         }
     }
-    Ok(Data(Catalogue { platforms }))
+    Ok(Data(Catalogue { platforms, recipes }))
 }
 
-struct ServedData(Arc<Served>);
-
-impl Serialize for ServedData {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.data.serialize(serializer)
-    }
-}
-
-impl JsonSchema for ServedData {
-    fn schema_name() -> Cow<'static, str> {
-        "ServedData".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "object", "description": "A list is {\"items\": [...]}. Anything else is one record."})
-    }
-}
+/// A list is {"items": [...]}. Anything else is one record.
+#[derive(Serialize, JsonSchema)]
+struct ServedData(#[schemars(with = "Map<String, Value>")] Box<RawValue>);
 
 async fn call(ask: Ask<Session, Map<String, Value>>) -> Result<Charged<ServedData>> {
-    let source = Source::Endpoint { platform: ask.path[0].clone(), endpoint: ask.path[1].clone() };
+    let source = match &ask.path[..] {
+        [platform, endpoint] => Source::Endpoint { platform: platform.clone(), endpoint: endpoint.clone() },
+        _ => Source::Recipe("lookup".into()),
+    };
     let called = ask.api.call(&ask.caller, &ask.request_id, TargetRequest { source, params: Params(ask.query) }).await;
-    let Called { served, credits, cached, age, balance } = called.map_err(|error| match error {
+    let Called { data, failed_legs, credits, cached, age, balance } = called.map_err(|error| match error {
         // Here the endpoint is the path, so an unknown one is a missing route.
         Error::Refused(problem) if problem.kind == Kind::InvalidTarget => {
             Kind::NotFound.because(problem.message).into()
         }
         other => other,
     })?;
-    let call =
-        CallMetadata { cached, age_s: age.as_secs(), credits_used: credits, partial_platforms: served.failed_legs() };
-    Ok(Charged { data: ServedData(served), call, balance })
+    let call = CallMetadata { cached, age_s: age.as_secs(), credits_used: credits, partial_platforms: failed_legs };
+    Ok(Charged { data: ServedData(data), call, balance })
 }

@@ -2,6 +2,7 @@
 
 mod account;
 mod admin;
+mod admin_endpoints;
 pub mod catalogue;
 mod history;
 mod monitor_input;
@@ -17,6 +18,7 @@ pub fn all() -> Vec<Route> {
         catalogue::routes(),
         account::routes(),
         admin::routes(),
+        admin_endpoints::routes(),
         service::routes(),
     ];
     groups.into_iter().flatten().collect()

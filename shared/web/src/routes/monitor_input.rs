@@ -92,7 +92,8 @@ struct TargetInput {
     platform: Option<String>,
     endpoint: Option<String>,
     recipe: Option<String>,
-    params: Option<Map<String, Value>>,
+    #[schemars(with = "Option<Map<String, Value>>")]
+    params: Option<Value>,
 }
 
 impl TryFrom<TargetInput> for TargetRequest {
@@ -104,7 +105,16 @@ impl TryFrom<TargetInput> for TargetRequest {
             (None, None, Some(recipe)) => Source::Recipe(recipe),
             _ => return Err(Kind::InvalidTarget.because("target must have either platform and endpoint, or recipe")),
         };
-        Ok(Self { source, params: Params(target.params.unwrap_or_default()) })
+        Ok(Self {
+            source,
+            params: Params(
+                target
+                    .params
+                    .map(|params| object(params, "target.params", Kind::InvalidTarget))
+                    .transpose()?
+                    .unwrap_or_default(),
+            ),
+        })
     }
 }
 

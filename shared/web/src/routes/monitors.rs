@@ -85,7 +85,7 @@ async fn delete(ask: Ask<Session>) -> Result<Data<DeletedMonitor>> {
 }
 
 async fn run(ask: Ask<Session>) -> Result<Charged<RunWithDeliveries>> {
-    let manual = ask.api.run_monitor(&ask.caller, ask.id()).await?;
+    let manual = ask.api.run_monitor(&ask.caller, ask.id(), &ask.request_id).await?;
     let (cached, credits_used) = (manual.run.run.cached, manual.run.run.credits_charged);
     let call = CallMetadata { cached, age_s: manual.age.as_secs(), credits_used, partial_platforms: vec![] };
     Ok(Charged { data: manual.run, call, balance: manual.balance })

@@ -28,7 +28,8 @@ pub const RUN_COLUMNS: [&str; 18] = [
     "error_message",
 ];
 
-pub const CHANGE_COLUMNS: [&str; 10] = ["seq", "run_id", "at", "change", "item", "field", "from", "to", "delta", "pct"];
+pub const CHANGE_COLUMNS: [&str; 11] =
+    ["seq", "run_id", "at", "truncated", "change", "item", "field", "from", "to", "delta", "pct"];
 
 pub(super) fn write_run(sheet: &mut Sheet, monitor: &MonitorId, run: &Run) {
     let delta = run.reported_delta();
@@ -61,7 +62,7 @@ pub(super) fn write_run(sheet: &mut Sheet, monitor: &MonitorId, run: &Run) {
 pub(super) fn write_changes(sheet: &mut Sheet, monitor: &MonitorId, run: &Run) {
     let Some(delta) = run.delta.as_ref().filter(|_| run.status == RunStatus::Changed) else { return };
     let (run_id, at) = (RunId::new(monitor, run.seq), run.started_at.to_string());
-    sheet.start_rows_with(&[Count(run.seq), Text(run_id.as_str()), Text(&at)]);
+    sheet.start_rows_with(&[Count(run.seq), Text(run_id.as_str()), Text(&at), Flag(delta.is_truncated())]);
     for (change, keys) in [("added", &delta.added), ("removed", &delta.removed)] {
         for key in keys {
             sheet.row(&[Text(change), Text(key), Null, Null, Null, Null, Null]);

@@ -5,6 +5,7 @@ use std::io::Write;
 use watchbell_domain::number::Number;
 
 use super::ExportFormat;
+use crate::api::carried_size;
 
 /// What a spreadsheet takes as the start of a formula, with the full-width forms that some of them convert.
 const FORMULA_STARTS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -49,11 +50,10 @@ impl Sheet {
         self.text.extend_from_slice(close);
     }
 
-    /// Returns the size so far, counted as Lambda carries a reply: escaped inside a JSON string.
+    /// Returns the size so far, as Lambda would carry it.
     pub fn end_group(&mut self) -> usize {
         let group = &self.text[self.group_ends.last().copied().unwrap_or(0)..];
-        let escapes = |byte: &u8| usize::from(matches!(byte, b'"' | b'\\')) + 5 * usize::from(*byte < 0x20);
-        self.carried_bytes += group.len() + group.iter().map(escapes).sum::<usize>();
+        self.carried_bytes += carried_size(group);
         self.group_ends.push(self.text.len());
         self.carried_bytes
     }

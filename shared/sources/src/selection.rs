@@ -1,31 +1,19 @@
 //! Picks the served data out of a JSON document.
 
 use serde_json::{Map, Value};
-use serde_json_path::JsonPath;
 use watchbell_domain::field;
 use watchbell_domain::number::Number;
 use watchbell_domain::problem::Problem;
 use watchbell_domain::served::Served;
 
 use crate::args::{Args, invalid};
-use crate::exchange::upstream_error;
-
-/// A query's parser and its evaluation both grow exponentially with these.
-const NESTING_MAX: usize = 6;
-const DESCENTS_MAX: usize = 2;
+use crate::query::{Matches, Query};
+use crate::response::upstream_error;
 
 pub struct Selection {
-    query: Option<(JsonPath, Matches)>,
+    query: Option<Query>,
     id: Option<String>,
     numbers: Vec<String>,
-}
-
-enum Matches {
-    One,
-    /// `within` is the part of the query before the first step that can match many.
-    Many {
-        within: Option<JsonPath>,
-    },
 }
 
 impl Selection {
@@ -41,24 +29,32 @@ impl Selection {
                 return Err(invalid(name, "must hold dotted paths within an item, such as offer.price"));
             }
         }
-        Ok(Self { query: select.map(parse).transpose()?, id: id.map(str::to_owned), numbers })
+        Ok(Self { query: select.map(Query::parse).transpose()?, id: id.map(str::to_owned), numbers })
     }
 
-    pub fn apply(&self, document: Value) -> Result<Served, Problem> {
+    pub fn apply(&self, mut document: Value) -> Result<Served, Problem> {
         let nothing = || upstream_error("select matches nothing in the source's answer");
+        let reports_errors = document["errors"].as_array().is_some_and(|errors| !errors.is_empty());
         let selected = match &self.query {
             None => document,
-            Some((query, Matches::One)) => query.query(&document).first().ok_or_else(nothing)?.clone(),
+            Some(Query { path, matches: Matches::One }) => {
+                let place = path.query_located(&document).first().ok_or_else(nothing)?.location().to_json_pointer();
+                document.pointer_mut(&place).ok_or_else(nothing)?.take()
+            }
             // An error document sent with status 200 has no list at all, which is not the same as an empty one.
-            Some((_, Matches::Many { within: Some(within) }))
+            Some(Query { matches: Matches::Many { within: Some(within) }, .. })
                 if !within.query(&document).first().is_some_and(|found| found.is_array() || found.is_object()) =>
             {
                 return Err(nothing());
             }
-            Some((query, Matches::Many { .. })) => copy_matches(query.query(&document).all(), &document)?,
+            Some(Query { path, .. }) => copy_matches(path.query(&document).all(), &document)?,
         };
         let mut served = match selected {
             Value::Null if self.query.is_none() => return Err(upstream_error("the source answered with null")),
+            // How GraphQL says that it failed.
+            Value::Null if reports_errors => {
+                return Err(upstream_error("the source reports errors in place of what select names"));
+            }
             Value::Array(items) => Served::list(items),
             Value::Object(_) => Served::record(selected),
             scalar => Served::record(Map::from_iter([("value".to_owned(), scalar)]).into()),
@@ -68,41 +64,6 @@ impl Selection {
         }
         Ok(Served { id_field: self.id.clone(), numbers_may_be_text: true, ..served })
     }
-}
-
-fn parse(select: &str) -> Result<(JsonPath, Matches), Problem> {
-    // Only the query's punctuation matters below, so quoted names are blanked, byte for byte.
-    let (mut quote, mut escaped) = (None, false);
-    let blank_quoted = |byte: u8| {
-        let was_quoted = quote.is_some();
-        match (quote, byte) {
-            _ if escaped => escaped = false,
-            (Some(_), b'\\') => escaped = true,
-            (Some(open), _) if open == byte => quote = None,
-            (None, b'\'' | b'"') => quote = Some(byte),
-            _ => {}
-        }
-        if was_quoted || !byte.is_ascii() { '_' } else { char::from(byte) }
-    };
-    let outline: String = select.bytes().map(blank_quoted).collect();
-    let depths = outline.bytes().scan(0_usize, |depth, byte| {
-        *depth = (*depth + usize::from(matches!(byte, b'[' | b'('))).saturating_sub(matches!(byte, b']' | b')').into());
-        Some(*depth)
-    });
-    if depths.max().unwrap_or(0) > NESTING_MAX || outline.matches("..").count() > DESCENTS_MAX {
-        return Err(invalid(
-            "select",
-            format!("may nest brackets {NESTING_MAX} deep and use .. {DESCENTS_MAX} times, at most"),
-        ));
-    }
-    let query = JsonPath::parse(select)
-        .map_err(|error| invalid("select", format!("must be a JSONPath such as $.data.items[*]: {error}")))?;
-    let first_many = [outline.find(['*', '?', ':', ',']), outline.find("..")].into_iter().flatten().min();
-    let matches = first_many.map_or(Matches::One, |at| {
-        let step_start = outline[..=at].rfind(['[', '.']).unwrap_or(0);
-        Matches::Many { within: JsonPath::parse(&select[..step_start]).ok() }
-    });
-    Ok((query, matches))
 }
 
 /// Matches can hold one another, so their copies could be many times the size of the document.

@@ -1,0 +1,94 @@
+//! Reads RSS, Atom and JSON Feed.
+//!
+//! The feed libraries can return too few entries without an error, which would read as entries removed. So this walks the
+//! XML itself, and a document that does not reach its closing tag is a failure.
+
+mod xml;
+
+use serde_json::{Value, json};
+use url::Url;
+use watchbell_domain::canonical::ShortHash;
+use watchbell_domain::problem::Problem;
+use watchbell_outbound::Response;
+
+use crate::html::{fragment_text, one_line};
+use crate::record::{id, required, text, tidy};
+use crate::response::{http_date, read_markup, upstream_error};
+
+#[derive(Debug, Default)]
+pub struct Entry {
+    pub id: Option<String>,
+    pub title: Option<String>,
+    pub text: Option<String>,
+    pub url: Option<String>,
+    /// As the feed wrote it.
+    pub published: Option<String>,
+    pub author: Option<String>,
+    pub views: Option<i64>,
+    pub likes: Option<i64>,
+    pub comments: Option<i64>,
+}
+
+pub fn read(response: &Response) -> Result<Vec<Entry>, Problem> {
+    let document = read_markup(response, "encoding=");
+    if !document.trim_start().starts_with('{') {
+        return xml::read(&document, &response.url);
+    }
+    let feed = watchbell_domain::json::parse(&document)
+        .map_err(|fault| upstream_error(format!("the feed is not usable JSON: {fault}")))?;
+    let is_feed = text(&feed["version"]).is_some_and(|version| version.contains("jsonfeed"));
+    let items = required(
+        feed["items"].as_array().filter(|_| is_feed),
+        "JSON Feed version and items; web/json reads other JSON",
+    )?;
+    Ok(items.iter().map(|item| json_entry(item, &response.url)).collect())
+}
+
+fn json_entry(item: &Value, base: &Url) -> Entry {
+    let first = |names: &[&str]| names.iter().find_map(|name| text(&item[name]));
+    Entry {
+        id: id(&item["id"]),
+        title: first(&["title"]).and_then(one_line),
+        text: first(&["summary", "content_text"])
+            .and_then(one_line)
+            .or_else(|| fragment_text(first(&["content_html"])?)),
+        url: first(&["url", "external_url"]).and_then(|link| absolute(base, link)),
+        published: first(&["date_published"]).map(Into::into),
+        author: text(&item["authors"][0]["name"]).or(text(&item["author"]["name"])).map(Into::into),
+        ..Entry::default()
+    }
+}
+
+/// Only web links are kept, since alerts show them as links.
+fn absolute(base: &Url, link: &str) -> Option<String> {
+    let link = Some(link.trim()).filter(|link| !link.is_empty())?;
+    base.join(link).ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(Into::into)
+}
+
+impl Entry {
+    /// An entry without an id is known by its link, or else by its title or text. Its date is no help: many feeds renew
+    /// it on every request.
+    pub fn into_record(self) -> Value {
+        let digest =
+            |text: &String| ShortHash::of(text.as_bytes()).0[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        let id = self.id.or(self.url.clone()).or_else(|| self.title.as_ref().or(self.text.as_ref()).map(digest));
+        tidy(json!({
+            "content": {
+                "id": id,
+                "title": self.title,
+                "text": self.text,
+                "url": self.url,
+                "published_at": self.published.as_deref().and_then(parse_date),
+            },
+            "author": {"username": self.author},
+            "engagement": {"likes": self.likes, "comments": self.comments, "views": self.views},
+        }))
+    }
+}
+
+/// A time without a zone is taken as UTC. One in no known format is left out.
+fn parse_date(text: &str) -> Option<String> {
+    let civil = || jiff::tz::Offset::UTC.to_timestamp(text.parse().ok()?).ok();
+    let time = http_date(&text.replace("UTC", "GMT")).or_else(|| text.parse().ok()).or_else(civil)?;
+    Some(jiff::Timestamp::from_second(time.as_second()).ok()?.to_string())
+}

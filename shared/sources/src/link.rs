@@ -1,0 +1,62 @@
+//! A URL as a person pasted it, taken apart for the endpoints that recognise their pages.
+
+use percent_encoding::percent_decode_str;
+use url::Url;
+use watchbell_domain::target::Params;
+
+/// Mobile and older editions of a site.
+const HOST_PREFIXES: [&str; 7] = ["www.", "m.", "mobile.", "old.", "new.", "np.", "music."];
+
+pub struct Link {
+    /// Without a prefix such as `www.`.
+    pub site: String,
+    pub url: Url,
+    segments: Vec<String>,
+}
+
+/// The parameters that a page's URL stands for.
+pub struct Found {
+    pub params: Params,
+    /// The URL only has the right shape, and the source must be asked whether it is one of this platform's.
+    pub needs_proof: bool,
+}
+
+impl Link {
+    /// Takes it with or without a scheme, and with the quotes, brackets or full stop of the text it was copied from.
+    pub fn parse(pasted: &str) -> Option<Self> {
+        let text =
+            pasted.trim().trim_start_matches(['<', '(', '"', '\'']).trim_end_matches(['>', ')', '"', '\'', '.', ',']);
+        let url = match text.split_once("://") {
+            // Bluesky's own identifiers are not URLs that a parser takes, since their authority has colons.
+            Some(("at", rest)) => {
+                Url::parse(&format!("https://bsky.app/profile/{}", rest.replace("/app.bsky.feed.post/", "/post/")))
+            }
+            Some((scheme, _)) if scheme.chars().all(|c| c.is_ascii_alphabetic()) => Url::parse(text),
+            _ => Url::parse(&format!("https://{}", text.trim_start_matches('/'))),
+        };
+        let url = url.ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.port().is_none())?;
+        let host = url.domain()?.trim_end_matches('.');
+        let site = HOST_PREFIXES.iter().find_map(|prefix| host.strip_prefix(prefix)).unwrap_or(host).to_owned();
+        let segments = url.path_segments()?.filter(|segment| !segment.is_empty());
+        let segments = segments.map(|segment| percent_decode_str(segment).decode_utf8_lossy().into_owned()).collect();
+        Some(Self { site, url, segments })
+    }
+
+    pub fn path(&self) -> Vec<&str> {
+        self.segments.iter().map(String::as_str).collect()
+    }
+
+    /// The path, if the link is on `site`.
+    pub fn on(&self, site: &str) -> Option<Vec<&str>> {
+        (self.site == site).then(|| self.path())
+    }
+
+    pub fn query(&self, name: &str) -> Option<String> {
+        self.url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
+    }
+}
+
+pub fn found(params: &[(&str, &str)]) -> Option<Found> {
+    let params = params.iter().map(|(name, value)| ((*name).to_owned(), (*value).into())).collect();
+    Some(Found { params: Params(params), needs_proof: false })
+}

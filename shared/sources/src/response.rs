@@ -1,0 +1,97 @@
+//! Reads a source's answer: its status, its text and its validators.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
+use http::StatusCode;
+use http::header::{AsHeaderName, CONTENT_TYPE, DATE, ETAG, LAST_MODIFIED};
+use serde_json::Value;
+use watchbell_domain::json;
+use watchbell_domain::problem::{Kind, Problem};
+use watchbell_engine::ports::catalogue::Validator;
+use watchbell_outbound::Response;
+
+/// A date has only whole seconds, and a cache's clock may differ, so a recent one cannot vouch for the content.
+const MODIFIED_SETTLES_AFTER: Duration = Duration::from_secs(60);
+
+/// No error quotes the answer's body, which can repeat a credential or this machine's address.
+pub fn successful(response: Response) -> Result<Response, Problem> {
+    let kind = match response.status {
+        // Part of a document, or a promise of one, would read as a change.
+        StatusCode::PARTIAL_CONTENT | StatusCode::ACCEPTED => Kind::UpstreamError,
+        status if status.is_success() => return Ok(response),
+        StatusCode::NOT_FOUND | StatusCode::GONE => return Err(not_found()),
+        StatusCode::TOO_MANY_REQUESTS => Kind::UpstreamRateLimited,
+        _ => Kind::UpstreamError,
+    };
+    Err(kind.because(format!("the source answered HTTP {}", response.status)))
+}
+
+/// Also for what only the operator's credentials can see, which must look like what does not exist.
+pub fn not_found() -> Problem {
+    Kind::NotFound.because("the source has no such record, or it is not public")
+}
+
+pub fn upstream_error(cause: impl Into<String>) -> Problem {
+    Kind::UpstreamError.because(cause)
+}
+
+pub fn header(response: &Response, name: impl AsHeaderName) -> Option<&str> {
+    response.headers.get(name)?.to_str().ok()
+}
+
+pub fn media_type(response: &Response) -> Option<mime::Mime> {
+    header(response, CONTENT_TYPE)?.parse().ok()
+}
+
+fn declared_encoding(response: &Response) -> Option<&'static Encoding> {
+    Encoding::for_label(media_type(response)?.get_param(mime::CHARSET)?.as_str().as_bytes())
+}
+
+pub fn read_json(response: &Response) -> Result<Value, Problem> {
+    let (text, encoding, malformed) = declared_encoding(response).unwrap_or(UTF_8).decode(&response.body);
+    let fault = match json::parse(&text) {
+        // Bytes that all decode to one replacement character would hide changes among them.
+        Ok(_) if malformed => {
+            format!("it is not valid {}, and Content-Type declares no other charset", encoding.name())
+        }
+        Ok(value) => return Ok(value),
+        Err(error) => error.to_string(),
+    };
+    Err(match text.trim_start().bytes().next() {
+        None => upstream_error("the source answered with an empty body"),
+        Some(b'<') => upstream_error("the source answered with an HTML or XML page instead of JSON"),
+        Some(_) => upstream_error(format!("the source's answer is not usable JSON: {fault}")),
+    })
+}
+
+/// The text of a feed or a page. These declare their encoding inside, in a header, wrongly or not at all, and bytes that
+/// are mostly UTF-8 are never so by chance. `attribute` is what precedes the name inside, such as `charset=`.
+pub fn read_markup<'a>(response: &'a Response, attribute: &str) -> Cow<'a, str> {
+    let chunks = response.body.utf8_chunks();
+    let lead_bytes = |text: &str| text.bytes().filter(|byte| *byte >= 0xC0).count() as i64;
+    let is_utf8 =
+        chunks.map(|chunk| lead_bytes(chunk.valid()) - i64::from(!chunk.invalid().is_empty())).sum::<i64>() > 0;
+    let start = String::from_utf8_lossy(&response.body[..response.body.len().min(4_096)]).to_lowercase();
+    let label = start
+        .split_once(attribute)
+        .and_then(|(_, rest)| rest.trim_start_matches(['"', '\'']).split(['"', '\'', ' ', ';', '>', '/']).next());
+    let inside = label.and_then(|label| Encoding::for_label(label.as_bytes())).map(Encoding::output_encoding);
+    let declared = [inside, declared_encoding(response)].into_iter().flatten().find(|encoding| *encoding != UTF_8);
+    if is_utf8 { UTF_8 } else { declared.unwrap_or(WINDOWS_1252) }.decode(&response.body).0
+}
+
+pub fn validator(response: &Response) -> Option<Validator> {
+    let short = |name| header(response, name).filter(|value| value.len() <= Validator::BYTES_MAX);
+    if let Some(tag) = short(ETAG) {
+        return Some(Validator::ETag(tag.into()));
+    }
+    let modified = short(LAST_MODIFIED)?;
+    let age = http_date(short(DATE)?)?.duration_since(http_date(modified)?);
+    Duration::try_from(age).is_ok_and(|age| age >= MODIFIED_SETTLES_AFTER).then(|| Validator::Modified(modified.into()))
+}
+
+pub fn http_date(text: &str) -> Option<jiff::Timestamp> {
+    jiff::fmt::rfc2822::DateTimeParser::new().relaxed_weekday(true).parse_timestamp(text).ok()
+}
