@@ -13,6 +13,7 @@ on_both!(
     an_error_in_place_of_a_list_is_a_failed_run,
     a_validator_does_not_follow_a_redirect,
     queries_that_would_take_too_long_are_refused,
+    a_large_list_reads_just_like_a_small_one,
 );
 
 async fn select_decides_between_a_list_and_a_record(world: &World) {
@@ -231,4 +232,37 @@ async fn queries_that_would_take_too_long_are_refused(world: &World) {
         "UPSTREAM_ERROR",
         &["more than 1000000 values"],
     );
+}
+
+/// Past a megabyte a list is parsed an item at a time. Padding takes the same document there.
+async fn a_large_list_reads_just_like_a_small_one(world: &World) {
+    let rows: Value =
+        (0..600).map(|id| json!({"id": id % 590, "p": format!("${id}"), "tags": [id, "hush-secret"]})).collect();
+    let (nested, padding) = (json!({"data": {"rows": rows, "limit": 550}}).to_string(), " ".repeat(1_100_000));
+    let selects = [
+        "$.data.rows",
+        "$.data.rows[*]",
+        "$.data.rows.*.tags[*]",
+        "$.data.rows[?@.id > 5]",
+        "$.data.rows[?@.id < $.data.limit]",
+        "$.data.rows[1:]",
+        "$.data",
+        "$['data'].rows",
+    ];
+    for (document, select) in
+        selects.map(|select| (nested.clone(), select)).into_iter().chain([(rows.to_string(), "$")])
+    {
+        let params = [("select", select), ("numbers", "p"), ("secrets", r#"{"key": "hush-secret"}"#)];
+        let (small, large) = (
+            world.read_web("json", &*document, &params).await,
+            world.read_web("json", &*(document.clone() + &padding), &params).await,
+        );
+        assert!(small.data() == large.data() && !large.text().contains("hush"), "{select}");
+        let monitor = world.monitor(&*document, json!({"params": {"select": select}})).await;
+        assert_eq!(monitor.sees(&*(document + &padding)).await["status"], "unchanged", "{select}");
+    }
+    world.read_web("json", &*(format!("{rows}{padding}]")), &[]).await.refused(502, "UPSTREAM_ERROR", &["trailing"]);
+
+    let over_a_million_values = format!("[{}]", vec![json!(vec![0; 1_000]).to_string(); 1_001].join(","));
+    assert_eq!(world.monitor(&*over_a_million_values, json!({})).await.statuses().await, json!(["baseline"]));
 }

@@ -24,7 +24,7 @@ pub enum JsonError {
 }
 
 pub fn parse(text: &str) -> Result<Value, JsonError> {
-    let text = screen(text)?;
+    let text = screen(text, VALUES_MAX)?;
     let mut reader = serde_json::Deserializer::from_str(&text);
     reader.disable_recursion_limit(); // `screen` has applied ours, which is one level deeper.
     let value = Value::deserialize(&mut reader)?;
@@ -33,7 +33,7 @@ pub fn parse(text: &str) -> Result<Value, JsonError> {
 }
 
 /// Applies the limits, and mends the half emoji that an API leaves when it cuts text by UTF-16 units.
-fn screen(text: &str) -> Result<Cow<'_, str>, JsonError> {
+pub fn screen(text: &str, values_max: usize) -> Result<Cow<'_, str>, JsonError> {
     let bytes = text.as_bytes();
     let mut mended = Cow::Borrowed(text);
     let (mut at, mut depth, mut in_text, mut opens_object) = (0, 0_usize, false, false);
@@ -41,7 +41,7 @@ fn screen(text: &str) -> Result<Cow<'_, str>, JsonError> {
     while let Some(&byte) = bytes.get(at) {
         values += usize::from(matches!(byte, b',' | b'[' | b'{'));
         match byte {
-            _ if values > VALUES_MAX => return Err(JsonError::TooManyValues),
+            _ if values > values_max => return Err(JsonError::TooManyValues),
             b'"' if opens_object && bytes[at..].starts_with(PARSER_KEY) => return Err(JsonError::ReservedKey),
             b'"' => (in_text, opens_object) = (!in_text, false),
             b'\\' => match (escaped_unit(text, at), escaped_unit(text, at + 6)) {

@@ -159,19 +159,32 @@ impl PartialEq for Number {
 
 impl Eq for Number {}
 
+impl Number {
+    /// Appends its text. An export writes hundreds of thousands, where `fmt` would take most of the time.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        let (units, scale) = match &self.0 {
+            Repr::Small { units, scale } => (*units, *scale as usize),
+            Repr::Big(big) => {
+                let (digits, scale) = big.as_bigint_and_scale();
+                return canonical::write_number(&format!("{digits}e{}", -scale), out);
+            }
+        };
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(units.unsigned_abs()).as_bytes();
+        out.extend((units < 0).then_some(b'-'));
+        out.resize(out.len() + (scale + 1).saturating_sub(digits.len()), b'0');
+        out.extend_from_slice(digits);
+        if scale > 0 {
+            out.insert(out.len() - scale, b'.');
+        }
+    }
+}
+
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            Repr::Small { units, scale: 0 } => units.fmt(f),
-            Repr::Small { units, scale } => {
-                let (sign, size, one) = (if units < 0 { "-" } else { "" }, units.unsigned_abs(), 10_u64.pow(scale));
-                write!(f, "{sign}{}.{:0width$}", size / one, size % one, width = scale as usize)
-            }
-            Repr::Big(ref big) => {
-                let (digits, scale) = big.as_bigint_and_scale();
-                f.write_str(&respell(&format!("{digits}e{}", -scale)))
-            }
-        }
+        let mut text = Vec::with_capacity(24);
+        self.write(&mut text);
+        f.write_str(&String::from_utf8_lossy(&text))
     }
 }
 

@@ -41,8 +41,9 @@ impl Observation {
         let mut fields = Fields::default();
         let mut items = Vec::with_capacity(values.len().min(ITEMS_MAX));
         let mut text = Vec::new();
-        let mut spans = Vec::with_capacity(values.len());
-        for value in values {
+        let mut spans = Vec::with_capacity(values.len() + served.rest.len());
+        for value in served.values() {
+            let value = &*value;
             let start = text.len();
             canonical::write(value, &mut text);
             let hash = ShortHash::of(&text[start..]);
@@ -70,9 +71,10 @@ impl Observation {
         tail.sort_unstable();
         let snapshot = Snapshot {
             tail,
+            count: spans.len() as u64,
             hash: if list.is_some() { hash_list(&text, spans) } else { ContentHash(Sha256::digest(&text).into()) },
             is_list: list.is_some(),
-            count: values.len() as u64,
+
             fields: fields.into_iter().collect(),
             named,
             items,

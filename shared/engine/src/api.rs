@@ -99,6 +99,9 @@ pub(crate) fn bad_cursor() -> Problem {
 
 /// Lambda carries a reply escaped inside a JSON string, and its limit is on that.
 pub(crate) fn carried_size(text: &[u8]) -> usize {
-    let escapes = |byte: &u8| u32::from(*byte == b'"') + u32::from(*byte == b'\\') + 5 * u32::from(*byte < 0x20);
-    text.len() + text.chunks(1 << 20).map(|chunk| chunk.iter().map(escapes).sum::<u32>() as usize).sum::<usize>()
+    let escapes = |byte: &u8| u8::from(*byte == b'"') + u8::from(*byte == b'\\') + 5 * u8::from(*byte < 0x20);
+    // A byte holds the sum for a piece this short, which lets the compiler do many at once.
+    let (pieces, rest) = text.as_chunks::<32>();
+    let in_pieces: usize = pieces.iter().map(|piece| usize::from(piece.iter().map(escapes).sum::<u8>())).sum();
+    text.len() + in_pieces + usize::from(rest.iter().map(escapes).sum::<u8>())
 }

@@ -56,7 +56,7 @@ impl Api {
         };
         let served = answer.served.ok_or_else(|| Kind::UpstreamError.because("the source sent no data"))?;
         let (credits, cached, failed_legs) = (answer.credits, answer.cached, served.failed_legs());
-        let data = serde_json::value::to_raw_value(&served.data).expect("it was read from JSON");
+        let data = serde_json::value::to_raw_value(&*served).expect("it was read from JSON");
         drop(served);
         // Before the charge, since a reply that cannot be sent must cost nothing.
         let bytes_max = context.options.reply_bytes_max;

@@ -15,7 +15,8 @@ use crate::args::{Args, invalid};
 use crate::endpoint::{Endpoint, Owner, Serving};
 use crate::exchange::Exchange;
 use crate::param::{Form, Param, is_name};
-use crate::redaction::{self, encode};
+use crate::redaction::{self, Redactor, encode};
+use crate::response::successful;
 use crate::selection::Selection;
 use crate::web::request::header_entry;
 
@@ -148,9 +149,8 @@ async fn serve(template: Arc<Template>, call: Arc<Exchange>) -> Serving {
     let credentials =
         redaction::credentials_in(template.own.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())));
     request.secrets = credentials.iter().map(|text| (*text).to_owned()).collect();
-    let mut served = template.selection.apply(call.watch_json(request).await?)?;
-    redaction::blank(&mut served.data, credentials);
-    Ok(served)
+    let response = successful(call.watch(request).await?)?;
+    Ok(template.selection.read(&response, &Redactor::new(credentials))?)
 }
 
 fn refused(message: impl Into<String>) -> Problem {

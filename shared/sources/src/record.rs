@@ -54,8 +54,12 @@ pub fn required<T>(found: Option<T>, what: &str) -> Result<T, Problem> {
 }
 
 /// Maps each entry of the list that an answer must hold.
-pub fn each(list: &Value, what: &str, map: impl Fn(&Value) -> Result<Value, Problem>) -> Result<Vec<Value>, Problem> {
-    required(list.as_array(), what)?.iter().map(map).collect()
+pub fn each(
+    list: Option<&mut Value>,
+    what: &str,
+    map: impl Fn(&Value) -> Result<Value, Problem>,
+) -> Result<Vec<Value>, Problem> {
+    required(list.and_then(Value::as_array_mut), what)?.drain(..).map(|entry| map(&entry)).collect()
 }
 
 /// Drops later items with the same `content.id`, as when a feed holds a post and also its repost.

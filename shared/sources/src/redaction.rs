@@ -40,12 +40,22 @@ pub fn credentials_in<'a>(headers: impl Iterator<Item = (&'a str, &'a str)>) -> 
 }
 
 /// Replaces each secret, however much of it is percent-encoded, in texts, keys and numbers.
-pub fn blank(data: &mut Value, mut secrets: Vec<&str>) {
+pub struct Redactor(Option<Regex>);
+
+impl Redactor {
+    pub fn new(secrets: Vec<&str>) -> Self {
+        Self(pattern(secrets))
+    }
+
+    pub fn blank(&self, data: &mut Value) {
+        self.0.iter().for_each(|secrets| replace(data, secrets));
+    }
+}
+
+fn pattern(mut secrets: Vec<&str>) -> Option<Regex> {
     secrets.retain(|secret| secret.len() >= BLANKED_FROM_BYTES);
     secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    if secrets.is_empty() {
-        return;
-    }
+    secrets.first()?;
     let spellings = |c: char| match c {
         _ if c.is_ascii_alphanumeric() => c.to_string(),
         ' ' => r"(?:[ +]|%20)".to_owned(),
@@ -56,7 +66,7 @@ pub fn blank(data: &mut Value, mut secrets: Vec<&str>) {
     };
     let patterns: Vec<String> = secrets.iter().map(|secret| secret.chars().map(spellings).collect()).collect();
     let pattern = RegexBuilder::new(&patterns.join("|")).size_limit(usize::MAX).build();
-    replace(data, &pattern.expect("every character is escaped, and the size is not limited"));
+    Some(pattern.expect("every character is escaped, and the size is not limited"))
 }
 
 fn replace(data: &mut Value, secrets: &Regex) {

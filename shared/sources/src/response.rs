@@ -49,13 +49,17 @@ fn declared_encoding(response: &Response) -> Option<&'static Encoding> {
     Encoding::for_label(media_type(response)?.get_param(mime::CHARSET)?.as_str().as_bytes())
 }
 
+/// Also says whether every byte was valid.
+pub fn json_text(response: &Response) -> (Cow<'_, str>, bool) {
+    let (text, _, malformed) = declared_encoding(response).unwrap_or(UTF_8).decode(&response.body);
+    (text, !malformed)
+}
+
 pub fn read_json(response: &Response) -> Result<Value, Problem> {
-    let (text, encoding, malformed) = declared_encoding(response).unwrap_or(UTF_8).decode(&response.body);
+    let (text, is_sound) = json_text(response);
     let fault = match json::parse(&text) {
         // Bytes that all decode to one replacement character would hide changes among them.
-        Ok(_) if malformed => {
-            format!("it is not valid {}, and Content-Type declares no other charset", encoding.name())
-        }
+        Ok(_) if !is_sound => "it is not valid UTF-8, or in the charset that Content-Type declares".to_owned(),
         Ok(value) => return Ok(value),
         Err(error) => error.to_string(),
     };

@@ -1,17 +1,26 @@
 //! Picks the served data out of a JSON document.
 
+use std::collections::HashMap;
+
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use watchbell_domain::field;
+use watchbell_domain::json::{self, VALUES_MAX};
 use watchbell_domain::number::Number;
 use watchbell_domain::problem::Problem;
 use watchbell_domain::served::Served;
+use watchbell_outbound::Response;
 
 use crate::args::{Args, invalid};
 use crate::query::{Matches, Query};
-use crate::response::upstream_error;
+use crate::redaction::Redactor;
+use crate::response::{json_text, read_json, upstream_error};
+
+/// From this size a list is parsed an item at a time, since a parsed document is many times the size of its text.
+const ITEM_BY_ITEM_FROM_BYTES: usize = 1_024 * 1_024;
 
 pub struct Selection {
-    query: Option<Query>,
+    query: Query,
     id: Option<String>,
     numbers: Vec<String>,
 }
@@ -29,28 +38,40 @@ impl Selection {
                 return Err(invalid(name, "must hold dotted paths within an item, such as offer.price"));
             }
         }
-        Ok(Self { query: select.map(Query::parse).transpose()?, id: id.map(str::to_owned), numbers })
+        Ok(Self { query: Query::parse(select.unwrap_or("$"))?, id: id.map(str::to_owned), numbers })
     }
 
-    pub fn apply(&self, mut document: Value) -> Result<Served, Problem> {
+    pub fn read(&self, response: &Response, redactor: &Redactor) -> Result<Served, Problem> {
+        let finish = |item: &mut Value| {
+            self.numbers.iter().for_each(|path| read_as_number(item, path));
+            redactor.blank(item);
+        };
+        let served = match self.large_list(response, finish) {
+            Some(list) => list,
+            None => {
+                let mut served = self.whole(read_json(response)?)?;
+                served.items_mut().iter_mut().for_each(finish);
+                served
+            }
+        };
+        Ok(Served { id_field: self.id.clone(), numbers_may_be_text: true, ..served })
+    }
+
+    fn whole(&self, mut document: Value) -> Result<Served, Problem> {
         let nothing = || upstream_error("select matches nothing in the source's answer");
         let reports_errors = document["errors"].as_array().is_some_and(|errors| !errors.is_empty());
-        let selected = match &self.query {
-            None => document,
-            Some(Query { path, matches: Matches::One }) => {
-                let place = path.query_located(&document).first().ok_or_else(nothing)?.location().to_json_pointer();
-                document.pointer_mut(&place).ok_or_else(nothing)?.take()
-            }
+        let selected = match &self.query.matches {
+            _ if document.is_null() => return Err(upstream_error("the source answered with null")),
+            Matches::One => self.query.path.take_from(&mut document)?.pop().ok_or_else(nothing)?,
             // An error document sent with status 200 has no list at all, which is not the same as an empty one.
-            Some(Query { matches: Matches::Many { within: Some(within) }, .. })
+            Matches::Many { within: Some(within) }
                 if !within.query(&document).first().is_some_and(|found| found.is_array() || found.is_object()) =>
             {
                 return Err(nothing());
             }
-            Some(Query { path, .. }) => copy_matches(path.query(&document).all(), &document)?,
+            Matches::Many { .. } => self.query.path.take_from(&mut document)?.into(),
         };
-        let mut served = match selected {
-            Value::Null if self.query.is_none() => return Err(upstream_error("the source answered with null")),
+        Ok(match selected {
             // How GraphQL says that it failed.
             Value::Null if reports_errors => {
                 return Err(upstream_error("the source reports errors in place of what select names"));
@@ -58,31 +79,29 @@ impl Selection {
             Value::Array(items) => Served::list(items),
             Value::Object(_) => Served::record(selected),
             scalar => Served::record(Map::from_iter([("value".to_owned(), scalar)]).into()),
-        };
-        for item in served.items_mut() {
-            self.numbers.iter().for_each(|path| read_as_number(item, path));
+        })
+    }
+
+    /// `None` leaves the document to be read whole, which also finds the words for whatever is wrong with it.
+    fn large_list(&self, response: &Response, finish: impl Fn(&mut Value)) -> Option<Served> {
+        let by_item = self.query.by_item().filter(|_| response.body.len() >= ITEM_BY_ITEM_FROM_BYTES)?;
+        let (text, is_sound) = json_text(response);
+        let text = json::screen(&text, usize::MAX).ok().filter(|_| is_sound)?;
+        let mut list: &str = &text;
+        for name in &by_item.names {
+            list = serde_json::from_str::<HashMap<String, &RawValue>>(list).ok()?.get(name)?.get();
         }
-        Ok(Served { id_field: self.id.clone(), numbers_may_be_text: true, ..served })
-    }
-}
-
-/// Matches can hold one another, so their copies could be many times the size of the document.
-fn copy_matches(matches: Vec<&Value>, document: &Value) -> Result<Value, Problem> {
-    let mut room = 2 * weight(document) + 1_000_000;
-    for found in &matches {
-        room = room
-            .checked_sub(weight(found))
-            .ok_or_else(|| upstream_error("select matches the same data many times over; narrow it"))?;
-    }
-    Ok(matches.into_iter().cloned().collect())
-}
-
-fn weight(value: &Value) -> usize {
-    32 + match value {
-        Value::String(text) => text.len(),
-        Value::Array(values) => values.iter().map(weight).sum(),
-        Value::Object(fields) => fields.iter().map(|(name, value)| name.len() + weight(value)).sum(),
-        _ => 0,
+        let entries =
+            serde_json::from_str::<Vec<&RawValue>>(list).ok().filter(|entries| entries.len() <= VALUES_MAX)?;
+        let mut served = Served::list(vec![]);
+        for entry in entries {
+            let mut alone = Value::Array(vec![json::parse(entry.get()).ok()?]);
+            for mut item in by_item.path.take_from(&mut alone).ok()? {
+                finish(&mut item);
+                served.push(item);
+            }
+        }
+        Some(served)
     }
 }
 

@@ -4,6 +4,7 @@ mod latency;
 mod peer;
 mod runs;
 mod server;
+mod sources;
 
 use anyhow::{Context, Result};
 
@@ -25,6 +26,9 @@ async fn main() -> Result<()> {
     }
     if wanted("history") {
         latency::history(&binary, &peer).await?;
+    }
+    if wanted("sources") {
+        sources::endpoints(&binary, &peer).await?;
     }
     Ok(())
 }

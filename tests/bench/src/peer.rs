@@ -1,7 +1,7 @@
 //! The sources and the receiver, on a thread of their own.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 use axum::extract::{Path, State};
@@ -15,6 +15,8 @@ pub struct Counts {
     pub pass: AtomicU64,
     pub fetches: AtomicU64,
     pub webhooks: AtomicU64,
+    /// The answer on every other path, as a platform.
+    sample: Mutex<bytes::Bytes>,
 }
 
 pub struct Peer {
@@ -29,7 +31,8 @@ impl Peer {
         let origin = format!("http://{}", listener.local_addr()?);
         let router = axum::Router::new()
             .route("/nothing", get(async || "{}"))
-            .route("/{kind}/{number}", get(document))
+            .route("/documents/{kind}/{number}", get(document))
+            .fallback(sample)
             .route(
                 "/hook",
                 post(async |State(counts): State<Arc<Counts>>, _: bytes::Bytes| {
@@ -48,8 +51,12 @@ impl Peer {
         Ok(Self { origin, counts })
     }
 
+    pub fn serve_sample(&self, text: &str) {
+        *self.counts.sample.lock().unwrap_or_else(PoisonError::into_inner) = text.to_owned().into();
+    }
+
     pub fn url(&self, kind: &str, number: u64) -> String {
-        format!("{}/{kind}/{number}", self.origin)
+        format!("{}/documents/{kind}/{number}", self.origin)
     }
 
     pub fn monitor(&self, kind: &str, number: u64) -> Value {
@@ -88,4 +95,12 @@ async fn document(State(counts): State<Arc<Counts>>, Path((kind, number)): Path<
         }
     };
     if kind.starts_with("restless-") { body + &" ".repeat(pass as usize) } else { body }
+}
+
+/// A POST is a login.
+async fn sample(State(counts): State<Arc<Counts>>, method: axum::http::Method) -> bytes::Bytes {
+    match method {
+        axum::http::Method::POST => r#"{"access_token": "t", "accessJwt": "t"}"#.into(),
+        _ => counts.sample.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+    }
 }

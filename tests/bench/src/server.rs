@@ -27,6 +27,9 @@ impl Server {
         let (mut command, folder) = (Command::new(binary), TempDir::new()?);
         command.args(["serve", "--listen", "127.0.0.1:0", "--data"]).arg(folder.path()).env_clear();
         command.env("WATCHBELL_ALLOW_ORIGINS", &peer.origin).env("WATCHBELL_UPSTREAM_BASE", &peer.origin);
+        let credentials =
+            ["YOUTUBE_KEY", "REDDIT_CLIENT_ID", "REDDIT_CLIENT_SECRET", "BLUESKY_HANDLE", "BLUESKY_PASSWORD"];
+        command.envs(credentials.map(|name| (format!("WATCHBELL_{name}"), "none"))).env("WATCHBELL_CACHE_SECONDS", "0");
         command.stdout(Stdio::piped()).stderr(fs::File::create(folder.path().join("log"))?);
         let client = reqwest::Client::builder().no_proxy().build()?;
         let mut server = Self { command, child: None, folder, credentials: Value::Null, client };

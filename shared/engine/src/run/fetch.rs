@@ -115,6 +115,6 @@ fn reduce(claim: &Claim, answer: Result<Answer, FetchError>) -> Fetched {
     }
     let may_alert = (claim.state.seen.as_ref().zip(observation.as_ref()))
         .is_some_and(|(seen, observation)| !observation.has_hash(seen.hash));
-    let data = served.filter(|_| may_alert).and_then(|served| data_if_it_may_fit(&served.data));
+    let data = served.filter(|_| may_alert).and_then(|served| data_if_it_may_fit(&served));
     Fetched::Result(Box::new(Reading { observation, data, revision, credits, cached, fetched_at }))
 }

@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use watchbell_domain::id::{DeliveryId, MonitorId};
 use watchbell_domain::interval::Interval;
+use watchbell_domain::served::Served;
 use watchbell_domain::time::Timestamp;
 
 use super::run::{DeltaView, MatchedRuleView};
@@ -112,7 +113,7 @@ impl<'a> EventView<'a> {
 }
 
 /// Stops writing at the limit, so a large result costs no more than a small one.
-pub(crate) fn data_if_it_may_fit(data: &Value) -> Option<Box<RawValue>> {
+pub(crate) fn data_if_it_may_fit(data: &Served) -> Option<Box<RawValue>> {
     let mut buffer = std::io::Cursor::new(vec![0; BODY_BYTES_MAX].into_boxed_slice());
     serde_json::to_writer(&mut buffer, data).ok()?;
     let text = std::str::from_utf8(&buffer.get_ref()[..buffer.position() as usize]).ok()?;

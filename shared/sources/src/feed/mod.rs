@@ -70,8 +70,11 @@ impl Entry {
     /// it on every request.
     pub fn into_record(self) -> Value {
         let digest =
-            |text: &String| ShortHash::of(text.as_bytes()).0[..8].iter().map(|byte| format!("{byte:02x}")).collect();
-        let id = self.id.or(self.url.clone()).or_else(|| self.title.as_ref().or(self.text.as_ref()).map(digest));
+            |text: &str| ShortHash::of(text.as_bytes()).0[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        let id = self
+            .id
+            .or(self.url.clone())
+            .unwrap_or_else(|| digest(self.title.as_deref().or(self.text.as_deref()).unwrap_or_default()));
         tidy(json!({
             "content": {
                 "id": id,

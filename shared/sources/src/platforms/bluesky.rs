@@ -95,8 +95,7 @@ async fn profile(call: Arc<Exchange>) -> Serving {
 }
 
 async fn posts(call: Arc<Exchange>) -> Serving {
-    let feed =
-        watch(&call, "app.bsky.feed.getAuthorFeed", &[("actor", actor(&call)), ("limit", "50")]).await?["feed"].take();
+    let feed = &watch(&call, "app.bsky.feed.getAuthorFeed", &[("actor", actor(&call)), ("limit", "50")]).await?["feed"];
     let entries = required(feed.as_array(), "feed")?;
     if entries.iter().any(|entry| entry.get("reason").is_none() && is_hidden(&entry["post"]["author"])) {
         return Err(hidden().into());

@@ -66,8 +66,8 @@ async fn user(call: Arc<Exchange>) -> Serving {
 async fn search(call: Arc<Exchange>) -> Serving {
     let query =
         [("query", call.args.text("query")), ("tags", "story"), ("hitsPerPage", "50"), ("typoTolerance", "false")];
-    let answer = call.watch_json(platform_request(ALGOLIA, &["search_by_date"], &query)).await?;
-    Ok(Served::list(each(&answer["hits"], "list of hits", search_hit)?))
+    let mut answer = call.watch_json(platform_request(ALGOLIA, &["search_by_date"], &query)).await?;
+    Ok(Served::list(each(answer.get_mut("hits"), "list of hits", search_hit)?))
 }
 
 async fn front(call: Arc<Exchange>) -> Serving {

@@ -111,7 +111,7 @@ async fn tag(call: Arc<Exchange>) -> Serving {
 }
 
 async fn timeline(call: &Exchange, request: Request) -> Serving {
-    Ok(Served::list(distinct(each(&call.watch_json(request).await?, "list of posts", status)?)))
+    Ok(Served::list(distinct(each(Some(&mut call.watch_json(request).await?), "list of posts", status)?)))
 }
 
 fn request(server: &Url, path: &[&str], query: &[(&str, &str)]) -> Request {

@@ -109,7 +109,7 @@ async fn post(call: Arc<Exchange>) -> Serving {
 }
 
 async fn user(call: Arc<Exchange>) -> Serving {
-    let user = api(&call, &["user", call.args.text("username"), "about"], &[]).await?["data"].take();
+    let user = &api(&call, &["user", call.args.text("username"), "about"], &[]).await?["data"];
     if user["is_suspended"] == true {
         return Err(not_found().into());
     }

@@ -96,11 +96,9 @@ impl Sources {
         let (mut items, mut legs) = (vec![], vec![]);
         for (platform, outcome) in platforms.iter().zip(&outcomes) {
             let served = outcome.as_ref().ok().and_then(|answer| answer.served.as_deref());
-            let found = served.map_or(&[][..], |served| served.items().unwrap_or(std::slice::from_ref(&served.data)));
-            items.extend(found.iter().filter_map(Value::as_object).map(|item| {
-                Value::from(Map::from_iter(
-                    [("platform".to_owned(), platform.as_str().into())].into_iter().chain(item.clone()),
-                ))
+            let found = served.into_iter().flat_map(Served::values).filter_map(|item| item.as_object().cloned());
+            items.extend(found.map(|item| {
+                Value::from(Map::from_iter([("platform".to_owned(), platform.as_str().into())].into_iter().chain(item)))
             }));
             legs.push(Leg { platform: platform.clone(), failed: served.is_none() });
         }

@@ -14,17 +14,18 @@ use watchbell_outbound::Response;
 use crate::args::Args;
 use crate::endpoint::{Endpoint, Owner};
 use crate::exchange::Exchange;
+use crate::feed;
 use crate::param::{Form, Param};
-use crate::response::{read_json, successful};
+use crate::redaction::Redactor;
+use crate::response::successful;
 use crate::selection::Selection;
-use crate::{feed, redaction};
 
 /// One way to read an answer.
 struct Reader {
     accepts: &'static str,
     params: Vec<Param>,
     check: fn(&Args) -> Result<(), Problem>,
-    read: fn(Response, &Args) -> Result<Served, Problem>,
+    read: fn(Response, &Args, &Redactor) -> Result<Served, Problem>,
 }
 
 pub fn endpoints() -> Vec<Endpoint> {
@@ -39,14 +40,17 @@ pub fn endpoints() -> Vec<Endpoint> {
             Param::optional("body", "The body of a POST: JSON, or text.", Form::Json),
         ],
         check: |args| Selection::from_args(args).map(drop),
-        read: |response, args| Selection::from_args(args)?.apply(read_json(&response)?),
+        read: |response, args, redactor| Selection::from_args(args)?.read(&response, redactor),
     };
     let feed = Reader {
         accepts: "application/atom+xml, application/rss+xml, application/feed+json, application/xml;q=0.9, */*;q=0.5",
         params: vec![],
         check: |_| Ok(()),
-        read: |response, _| {
-            Ok(Served::list(feed::read(&response)?.into_iter().map(feed::Entry::into_record).collect()))
+        read: |response, _, redactor| {
+            Ok(blanked(
+                Served::list(feed::read(&response)?.into_iter().map(feed::Entry::into_record).collect()),
+                redactor,
+            ))
         },
     };
     let page = Reader {
@@ -57,7 +61,7 @@ pub fn endpoints() -> Vec<Endpoint> {
             text("price", "A CSS selector for the price that the page shows, in place of the one in its markup."),
         ],
         check: |args| page::Parts::from_args(args).map(drop),
-        read: |response, args| page::Parts::from_args(args)?.read(response),
+        read: |response, args, redactor| Ok(blanked(page::Parts::from_args(args)?.read(response)?, redactor)),
     };
     vec![
         endpoint("web/json", "Any JSON document, or the part that a JSONPath selects", json),
@@ -66,13 +70,17 @@ pub fn endpoints() -> Vec<Endpoint> {
     ]
 }
 
+fn blanked(mut served: Served, redactor: &Redactor) -> Served {
+    redactor.blank(&mut served.data);
+    served
+}
+
 fn endpoint(path: &str, summary: &str, Reader { accepts, params, check, read }: Reader) -> Endpoint {
     let serve = move |call: std::sync::Arc<Exchange>| async move {
         let (args, mut request) = (&call.args, request::build(&call.args, call.caller.trusted)?);
         request.headers.insert(ACCEPT, HeaderValue::from_static(accepts));
-        let mut served = read(successful(call.watch(request).await?)?, args)?;
-        redaction::blank(&mut served.data, request::secrets(args));
-        Ok(served)
+        let response = successful(call.watch(request).await?)?;
+        Ok(read(response, args, &Redactor::new(request::secrets(args)))?)
     };
     Endpoint::new(path, summary, serve)
         .params([Param::required("url", "An http or https URL on a public host.", Form::Text(URL_BYTES_MAX))])

@@ -1,7 +1,5 @@
 //! Writes rows as CSV or JSON. Groups of rows come newest first, and leave oldest first.
 
-use std::io::Write;
-
 use watchbell_domain::number::Number;
 
 use super::ExportFormat;
@@ -82,25 +80,25 @@ fn write_cells(format: ExportFormat, columns: &[&str], cells: &[Cell<'_>], out: 
             out.extend_from_slice(column.as_bytes());
             out.extend_from_slice(b"\":");
         }
-        let written = match cell {
+        match cell {
             Cell::Text(text) if is_csv => write_csv_text(text, out),
-            Cell::Text(text) => serde_json::to_writer(&mut *out, text).map_err(Into::into),
-            Cell::Number(number) => write!(out, "{number}"),
-            Cell::Count(count) => write!(out, "{count}"),
-            Cell::Flag(flag) => write!(out, "{flag}"),
-            Cell::Null => out.write_all(if is_csv { b"" } else { b"null" }),
-        };
-        written.expect("writing to memory cannot fail");
+            Cell::Text(text) => serde_json::to_writer(&mut *out, text).expect("writing to memory cannot fail"),
+            Cell::Number(number) => number.write(out),
+            Cell::Count(count) => Number::from(*count).write(out),
+            Cell::Flag(flag) => out.extend_from_slice(if *flag { b"true" } else { b"false" }),
+            Cell::Null => out.extend_from_slice(if is_csv { b"" } else { b"null" }),
+        }
         out.push(b',');
     }
 }
 
-fn write_csv_text(text: &str, out: &mut Vec<u8>) -> std::io::Result<()> {
-    let is_formula = text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(FORMULA_STARTS);
+fn write_csv_text(text: &str, out: &mut Vec<u8>) {
+    let is_formula = !text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && (text.starts_with(['\t', '\r', '\n']) || text.trim_start().starts_with(FORMULA_STARTS));
     let guard = if is_formula { "'" } else { "" };
-    if text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\r' | b'\n')) {
-        return write!(out, "\"{guard}{}\"", text.replace('"', "\"\""));
+    if text.bytes().fold(false, |found, byte| found | matches!(byte, b',' | b'"' | b'\r' | b'\n')) {
+        return out.extend_from_slice(format!("\"{guard}{}\"", text.replace('"', "\"\"")).as_bytes());
     }
-    out.write_all(guard.as_bytes())?;
-    out.write_all(text.as_bytes())
+    out.extend(is_formula.then_some(b'\''));
+    out.extend_from_slice(text.as_bytes());
 }
