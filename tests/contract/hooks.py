@@ -16,7 +16,7 @@ def confine(value, name=""):
         return {key: confine(inner, key) for key, inner in value.items()}
     if isinstance(value, list):
         return [confine(inner, name) for inner in value]
-    if isinstance(value, str) and (re.search(r"https?:", value, re.I) or (name == "url" and len(value) % 2)):
+    if isinstance(value, str) and (re.search(r"https?:", value, re.IGNORECASE) or (name == "url" and len(value) % 2)):
         return KNOWN["url"]
     return value
 

@@ -79,6 +79,9 @@ async fn a_spent_quota_is_not_tried_and_a_plain_403_is_not_one(world: &World) {
         REPO,
         Reply::from(json!({"id": 1})).header("x-ratelimit-remaining", "0.0").header("x-ratelimit-reset", "60"),
     );
+    // A user who names GitHub as a Mastodon server cannot spend its quota.
+    world.source.set("/api.github.com/api/v1/accounts/lookup", Reply::status(429));
+    world.user.get("/v1/mastodon/profile?handle=a@api.github.com").await.refused(429, "UPSTREAM_RATE_LIMITED", &[]);
     world.user.get(CALL_REPO).await.data();
     world.user.get("/v1/github/user?username=a").await.refused(429, "UPSTREAM_RATE_LIMITED", &[]);
     world.user.get("/v1/github/search?query=a").await.refused(404, "NOT_FOUND", &[]);

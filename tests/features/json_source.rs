@@ -28,7 +28,7 @@ async fn select_decides_between_a_list_and_a_record(world: &World) {
         ("$.data.rows[?@.n > 5]", json!({"items": []})),
         ("$.data.rows[:1].n", json!({"items": [1]})),
         ("$..total", json!({"items": [2]})),
-        ("$.data.rows[?@.n == $.data.total]", json!({"items": [{"n": 2}]})),
+        ("$.data.rows[?@.n==$.data.total][*]", json!({"items": [2]})),
         ("$.data.tags[?match(@, 'a.')]", json!({"items": ["ab"]})),
         ("$.data.tags[?search(@, 'a.')]", json!({"items": ["ab", "cab"]})),
     ];
@@ -115,7 +115,7 @@ async fn headers_and_secrets_go_to_the_source_and_nowhere_else(world: &World) {
     );
     assert!(fetch.header("user-agent").starts_with("Watchbell/"));
 
-    let echo = json!({"next": "/?key=hush%26%22secret&k=hush&%22secret", "hush-header": ["hush&\"secret", 12345678, "production"]});
+    let echo = json!({"next": "/?key=hush%26%22secret&k=hush%2526%22secret", "hush-header": ["hush&\"secret", 12345678, "production"]});
     for reply in [
         echo.clone().into(),
         Reply::from(echo.clone()).header("content-encoding", "gzip"),
@@ -146,7 +146,9 @@ async fn secrets_stay_on_their_origin(world: &World) {
     assert_eq!(monitor.sees(Reply::redirect(307, "/beside")).await["status"], "unchanged");
     let beside = &world.source.received("/beside")[0];
     assert_eq!((beside.header("x-key"), &beside.body[..]), ("header", &b"k=hush%20secret"[..]));
-    for carrying in [Reply::redirect(307, &elsewhere), Reply::redirect(302, &format!("{elsewhere}?k=hush%20secret"))] {
+    for carrying in
+        [Reply::redirect(307, &elsewhere), Reply::redirect(302, &format!("{elsewhere}?next=%3Fk%3Dhush%2520secret"))]
+    {
         assert!(monitor.sees(carrying).await["error"]["message"].as_str().unwrap().contains("another origin"));
     }
     assert_eq!(monitor.sees(Reply::redirect(302, &elsewhere)).await["status"], "unchanged");
@@ -193,11 +195,18 @@ async fn an_error_in_place_of_a_list_is_a_failed_run(world: &World) {
         monitor.sees(answer).await;
     }
     assert_eq!(monitor.statuses().await, json!(["baseline", "failed", "failed", "unchanged"]));
-    world.read_web("json", json!({"data": null, "errors": ["busy"]}), &[("select", "$.data")]).await.refused(
-        502,
-        "UPSTREAM_ERROR",
-        &["reports errors"],
-    );
+    let errors = [
+        (json!({"data": [], "errors": ["busy"]}), "$.data"),
+        (json!({"data": null, "error": "busy"}), "$.data"),
+        (json!({"message": "busy"}), "$[?@.open]"),
+    ];
+    for (document, select) in errors {
+        world.read_web("json", document, &[("select", select)]).await.refused(
+            502,
+            "UPSTREAM_ERROR",
+            &["reports errors"],
+        );
+    }
 }
 
 async fn a_validator_does_not_follow_a_redirect(world: &World) {

@@ -18,6 +18,7 @@ mod good_client;
 mod json_source;
 mod lifecycle;
 mod limits;
+mod mangled;
 mod notices;
 mod openapi;
 mod operator_endpoints;

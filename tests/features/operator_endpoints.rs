@@ -5,6 +5,7 @@ use crate::support::*;
 on_both!(
     an_endpoint_joins_the_catalogue_at_its_price,
     each_account_gets_its_own_answers,
+    a_key_in_the_url_is_not_served_and_a_new_definition_applies_at_once,
     a_parameter_stays_in_its_place,
     bad_definitions_are_refused,
     built_in_endpoints_can_be_repriced_and_switched_off,
@@ -135,4 +136,21 @@ async fn other_processes_see_changes(world: &World) {
     world.admin.delete(ORDERS).await.data();
     world.advance(SECOND * 15).await;
     assert_eq!(elsewhere.get("/v1/acme/orders?shop=a").await.status, 404);
+}
+
+async fn a_key_in_the_url_is_not_served_and_a_new_definition_applies_at_once(world: &World) {
+    let define = async |select| {
+        world
+            .admin
+            .put(ORDERS, json!({"url": world.source.url("/orders?api_key=hush-key"), "select": select}))
+            .await
+            .data()
+    };
+    world.source.set("/orders", Reply::from(json!({"a": 1, "b": "/orders?api_key=hush-key"})).header("etag", "\"1\""));
+    define("$.a").await;
+    let monitor = world.monitor("", json!({"target": {"platform": "acme", "endpoint": "orders"}})).await;
+    define("$.b").await;
+    monitor.sees("").await;
+    assert_eq!(each(&monitor.events(), "/data/value"), json!(["/orders?api_key=[secret]"]));
+    assert_eq!(world.source.received("/orders")[1].header("if-none-match"), "");
 }

@@ -38,6 +38,10 @@ async fn a_page_reads_alike_however_it_is_saved(world: &World) {
             .into(),
         Reply::ok([b"<meta charset=windows-1251>", cyrillic].concat()),
         Reply::ok([b"<meta http-equiv='Content-Type' content='text/html; charset=windows-1251'>", cyrillic].concat()),
+        Reply::ok([b"<script charset=utf-8></script><meta charset = windows-1251>", cyrillic].concat()),
+        Reply::ok([b"<meta charset=iso-8859-1>", cyrillic].concat())
+            .header("content-type", "text/html; charset=windows-1251"),
+        "<head><img src=pixel><title>Чай</title></head><p>Чай есть<svg><title>Icon</title></svg>".into(),
         Reply::ok(cyrillic).header("content-type", "text/html; charset=windows-1251"),
     ];
     for reply in spellings {
@@ -61,6 +65,13 @@ async fn the_offer_comes_from_the_markup(world: &World) {
         linked(json!([{"offers": {"lowPrice": 19.9, "offers": [offer]}}])),
         linked(json!({"hasVariant": [{"offers": {"priceSpecification": [offer], "availability": "SoldOut"}}]})),
         linked(json!({"description": "two\nlines", "offers": offer})).replace("\\n", "\n"),
+        linked(json!({"@type": "MobileApplication", "offers": {"price": 0}}))
+            + &linked(json!({"offers": {"availability": {"@id": "schema:SoldOut"}}}))
+            + &linked(json!({"Offers": offer})),
+        linked(
+            json!({"offers": {"priceSpecification": [{"price": 25, "priceType": "https://schema.org/ListPrice"}, {"0": offer}]}}),
+        ),
+        format!("<script type='application/ld+json'>//<![CDATA[\n{{\"offers\": {offer},}}\n//]]></script>"),
         format!("<script type='application/ld+json'>{{broken</script>{graph}"),
     ];
     for page in pages {
@@ -70,6 +81,8 @@ async fn the_offer_comes_from_the_markup(world: &World) {
             "{page}"
         );
     }
+    let sizes = linked(json!({"offers": [offer, {"availability": "http://schema.org/InStock/"}]}));
+    assert_eq!(world.read_web("page", &*sizes, &[]).await.data()["offer"]["in_stock"], true);
 }
 
 async fn or_from_the_price_that_is_shown(world: &World) {
@@ -84,11 +97,19 @@ async fn or_from_the_price_that_is_shown(world: &World) {
         ("<html lang=de>".into(), "2.449 €", json!(2449)),
         ("<html lang=en>".into(), "$2.449", json!(2.449)),
         (stating(5.0), "Sold out", Value::Null),
+        (String::new(), "<sup>$</sup>19<sup>99</sup>", json!(19.99)),
+        (String::new(), "<del>$29.99</del> <ins>$19.99</ins>", json!(19.99)),
+        (String::new(), "<span hidden>$0.00</span>$19.99 20% off", json!(19.99)),
+        (String::new(), "19€99", json!(19.99)),
+        (String::new(), "19, 99 €", json!(19.99)),
+        (String::new(), "2 for $.99", json!(0.99)),
+        (String::new(), "₹1,23,456", json!(123456)),
+        ("<header class=price>$0</header>".into(), "$49", json!(49)),
     ];
     for (markup, shown, expected) in cases {
-        let page = format!("{markup}<p class=price>{shown}</p>");
+        let page = format!("{markup}<main><p class=price>{shown}</p></main>");
         assert_eq!(
-            world.read_web("page", &*page, &[("price", ".price")]).await.data()["offer"]["price"],
+            world.read_web("page", &*page, &[("select", "main"), ("price", ".price")]).await.data()["offer"]["price"],
             expected,
             "{shown}"
         );
@@ -129,6 +150,11 @@ async fn the_wrong_page_is_a_failed_run(world: &World) {
     let pages = [
         ("<title>Just a moment...</title><p>Checking".into(), "block page"),
         ("<div id=root></div><script>render()</script>".into(), "scripts"),
+        ("<title>Shop</title><form action='/errors/validateCaptcha'>Type this</form>".into(), "block page"),
+        (
+            Reply::ok(format!("<p {}>", (0..400_000).map(|n| format!("a{n} ")).collect::<String>())),
+            "thousands of attributes",
+        ),
         (Reply::ok("%PDF-1.7").header("content-type", "application/pdf"), "PDF"),
         (Reply::ok("<div>".repeat(100_000)), "nested over 512"),
     ];

@@ -9,6 +9,7 @@ on_both!(
     the_operators_token_shows_nothing_private,
     each_platform_maps_to_the_common_fields,
     reddit_falls_back_to_its_feeds,
+    an_old_issue_that_moves_up_is_not_new,
     missing_credentials_are_named,
     no_parameter_can_change_the_host_or_path,
     the_manuals_table_is_the_catalogue,
@@ -77,6 +78,7 @@ async fn status_200_is_not_success(world: &World) {
             502,
             "UPSTREAM_ERROR",
         ),
+        ("/hacker-news.firebaseio.com/v0/topstories.json", json!([5]), "hackernews/front", 502, "UPSTREAM_ERROR"),
         ("/oauth.reddit.com/api/info", json!({"data": {"children": []}}), "reddit/post?id=a", 404, "NOT_FOUND"),
         (
             "/oauth.reddit.com/user/a/about",
@@ -390,4 +392,21 @@ async fn the_manuals_table_is_the_catalogue(world: &World) {
         return std::fs::write(file, expected).unwrap();
     }
     assert_eq!(manual, expected);
+}
+
+async fn an_old_issue_that_moves_up_is_not_new(world: &World) {
+    world.restart_with(&[("WATCHBELL_CACHE_SECONDS", "0")]).await;
+    let serve = |open: std::ops::Range<u32>| {
+        world.source.set("/api.github.com/repos/a/b/issues", open.rev().map(|id| json!({"id": id})).collect::<Value>())
+    };
+    serve(0..60);
+    let target = json!({"platform": "github", "endpoint": "issues", "params": {"owner": "a", "repo": "b"}});
+    let monitor = world.monitor("", json!({"target": target, "rules": [{"on": "new_items"}]})).await;
+    for (open, added, removed) in
+        [(0..59, json!([]), json!(["content.id=59"])), (0..61, json!(["content.id=60", "content.id=59"]), json!([]))]
+    {
+        serve(open);
+        let delta = monitor.sees("").await["delta"].take();
+        assert_eq!((&delta["added"], &delta["removed"], &delta["count"]["to"]), (&added, &removed, &json!(30)));
+    }
 }

@@ -190,7 +190,10 @@ async fn lookup_takes_urls_as_people_paste_them(world: &World) {
         ("https://github.com/search?q=a+b&type=repositories", "github/search a b"),
         ("https://old.reddit.com/r/rust/top/?t=day", "reddit/subreddit rust top"),
         ("https://www.reddit.com/r/rust/comments/1abc/a_title/", "reddit/post 1abc"),
-        ("redd.it/1abc", "reddit/post 1abc"),
+        ("[a post](https://redd.it/1abc)!", "reddit/post 1abc"),
+        ("“git@github.com:a/b.git”", "github/repo a b"),
+        ("github.com/a/b/issues?q=is%3Aclosed", "github/issues a b closed"),
+        ("youtube.com/user/Google", "youtube/channel user/Google"),
         ("https://m.reddit.com/u/spez", "reddit/user spez"),
         ("https://bsky.app/profile/ada.bsky.social", "bluesky/profile ada.bsky.social"),
         ("at://did:plc:a/app.bsky.feed.post/3k", "bluesky/post https://bsky.app/profile/did:plc:a/post/3k"),
@@ -234,6 +237,9 @@ async fn lookup_refuses_what_it_cannot_serve(world: &World) {
         "https://news.ycombinator.com/item?id=x",
         "https://www.reddit.com/r/rust/s/AbC",
         "https://localhost/@ada",
+        "github.com/a/b/pulls",
+        "github.com/users/ada/projects/1",
+        "reddit.com/r/rust/top?t=year",
     ];
     for url in urls {
         looked_up(world, url).await.refused(422, "UNSUPPORTED_URL", &["url"]);

@@ -45,9 +45,10 @@ fn short_hex(hash: ShortHash) -> String {
     hex::encode(&hash.0[..8])
 }
 
-/// A digest of what tells apart the items that share an id, as the entries of some feeds do.
+/// A digest of what tells apart the items that share an id, as the entries of some feeds do. Some also renew their dates
+/// on every request, so a date counts only without a title.
 pub(crate) fn likeness(item: &Value, label: &Label) -> u32 {
-    let published = field::find(item, "content.published_at").and_then(Value::as_str);
+    let published = field::find(item, "content.published_at").and_then(Value::as_str).filter(|_| label.title.is_none());
     let parts = [label.url.as_deref(), label.title.as_deref(), published].into_iter().flatten();
     // FNV-1a: it is stored, so it must not depend on a library's version.
     parts.flat_map(str::bytes).fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))

@@ -68,6 +68,7 @@ impl Observation {
         let has_id = |path: &String| values.iter().any(|value| identity::id_text(value, path).is_some());
         let mut tail: Vec<u64> =
             spans.iter().skip(ITEMS_MAX).take(TAIL_KEYS_MAX).map(|(key, _)| identity::digest(key)).collect();
+        tail.extend(served.beyond.iter().map(|item| identity::digest(&key_in(served, item, ShortHash([0; 16])))));
         tail.sort_unstable();
         let snapshot = Snapshot {
             tail,

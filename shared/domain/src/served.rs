@@ -14,6 +14,8 @@ pub struct Served {
     pub data: Value,
     /// A long list's items after those in `data`, kept as text because that is far smaller.
     pub rest: Vec<Box<RawValue>>,
+    /// Items that come next in a list that is cut to a window. They are not served, and one that moves up is no news.
+    pub beyond: Vec<Value>,
     /// The field that the user named as each item's identity.
     pub id_field: Option<String>,
     /// True for a user's own JSON, where a rule may name a number that is written as text.

@@ -83,9 +83,13 @@ impl Request {
         self.headers.remove(IF_NONE_MATCH);
         self.headers.remove(IF_MODIFIED_SINCE);
         if to.origin() != self.url.origin() {
-            let location = percent_encoding::percent_decode_str(to.as_str()).decode_utf8_lossy().replace('+', " ");
-            let in_location =
-                |secret: &String| secret.len() >= RECOGNISED_FROM_BYTES && location.contains(&secret.replace('+', " "));
+            // A redirect to a login page holds the first URL, encoded once more.
+            let decode = |text: String, _| percent_encoding::percent_decode_str(&text).decode_utf8_lossy().into_owned();
+            let location = (0..3).fold(to.to_string(), decode).replace('+', " ");
+            let in_location = |secret: &String| {
+                secret.len() >= RECOGNISED_FROM_BYTES
+                    && location.contains(&(0..2).fold(secret.clone(), decode).replace('+', " "))
+            };
             if (self.body.is_some() && !self.secrets.is_empty()) || self.secrets.iter().any(in_location) {
                 return Err(Failure::Failed(
                     "a redirect would take a secret to another origin; use the final URL".into(),

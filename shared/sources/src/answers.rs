@@ -67,8 +67,13 @@ impl Answers {
 
 /// Whether another call's answer will do for this one.
 pub fn serves(answer: &Answer, call: &Call<'_>) -> bool {
-    let is_known =
-        || answer.revision.as_ref().zip(call.known).is_some_and(|(theirs, ours)| theirs.digest == ours.digest);
+    let is_known = || {
+        answer
+            .revision
+            .as_ref()
+            .zip(call.known)
+            .is_some_and(|(theirs, ours)| (theirs.digest, theirs.reader) == (ours.digest, ours.reader))
+    };
     call.cached_since.is_some_and(|since| answer.fetched_at >= since) && (answer.served.is_some() || is_known())
 }
 

@@ -10,7 +10,7 @@ use watchbell_domain::target::{Params, Price, Source, Target, TargetRequest};
 use watchbell_engine::endpoints::EndpointSettings;
 use watchbell_engine::ports::catalogue::{Answer, Call, Caller, Catalogue, FetchError, Listing};
 use watchbell_engine::ports::secrets::Secrets;
-use watchbell_engine::{Context, Error, Result};
+use watchbell_engine::{Context, Result};
 use watchbell_outbound::Outbound;
 
 use crate::answers::Answers;
@@ -90,13 +90,17 @@ impl Catalogue for Sources {
     }
 
     async fn price(&self, target: &Target) -> Result<Price> {
-        let price = match &target.source {
+        match &target.source {
             Source::Endpoint { platform, endpoint } => {
-                self.registry.find(platform, endpoint).await.map(|endpoint| endpoint.price())
+                let endpoints = self.registry.all().await?;
+                Ok(endpoints
+                    .iter()
+                    .find(|known| known.is(platform, endpoint))
+                    .map(|known| known.price())
+                    .unwrap_or_default())
             }
             Source::Recipe(recipe) => self.price_recipe(Recipe::named(recipe)?, &target.params).await,
-        };
-        price.or_else(|error| if matches!(error, Error::Refused(_)) { Ok(Price::default()) } else { Err(error) })
+        }
     }
 
     async fn fetch(&self, call: Call<'_>) -> Result<Answer, FetchError> {

@@ -45,8 +45,8 @@ pub struct Endpoint {
 pub enum Owner {
     /// Public data, cached for everyone.
     Platform,
-    /// The operator's API. It is told the account, so each has its own cache. The text changes with its definition.
-    Operator(String),
+    /// The operator's API. It is told the account, so each has its own cache. The number changes with its definition.
+    Operator(u32),
     /// Any URL. Its answers are never cached.
     User,
 }
@@ -115,6 +115,10 @@ impl Endpoint {
         check: impl Fn(&Args) -> Result<Option<(&'static str, Url)>, Problem> + Send + Sync + 'static,
     ) -> Self {
         Self { check: Arc::new(check), ..self }
+    }
+
+    pub fn is(&self, platform: &str, name: &str) -> bool {
+        self.platform == platform && self.name == name
     }
 
     pub fn source(&self) -> Source {

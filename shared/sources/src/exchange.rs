@@ -60,6 +60,9 @@ impl From<Failure> for Stop {
 }
 
 pub struct Exchange {
+    pub platform: String,
+    /// See [`Revision::reader`].
+    pub reader: u32,
     pub args: Args,
     pub caller: Caller,
     pub services: Arc<Services>,
@@ -79,8 +82,10 @@ pub struct Progress {
 impl Exchange {
     /// Any status is an answer, except a platform's word that its rate limit is reached.
     pub async fn send(&self, request: Request) -> Result<Response, Stop> {
-        let (quotas, quota) =
-            (&self.services.quotas, (request.reach == Reach::Platform).then(|| Quotas::name(&request.url)));
+        let (quotas, quota) = (
+            &self.services.quotas,
+            (request.reach == Reach::Platform).then(|| Quotas::name(&self.platform, &request.url)),
+        );
         if let Some(quota) = &quota {
             quotas.admit(quota).await?;
         }
@@ -114,6 +119,7 @@ impl Exchange {
             }
             // A redirect may lead elsewhere next time, where this validator would mean something else.
             StatusCode::OK => Revision {
+                reader: self.reader,
                 digest: ShortHash::of(&response.body),
                 validator: validator(&response).filter(|_| response.url == asked),
             },

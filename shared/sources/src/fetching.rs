@@ -61,11 +61,23 @@ impl Sources {
         let stale = cache_as
             .and_then(|key| self.answers.last(key))
             .filter(|(stale, _)| stale.served.is_some() && stale.revision.is_some());
-        let known = stale.as_ref().map_or(call.known.cloned(), |(stale, _)| stale.revision.clone());
+        let reader = if let Owner::Operator(version) = endpoint.owner { version } else { 0 };
+        let known = stale
+            .as_ref()
+            .map_or(call.known.filter(|known| known.reader == reader).cloned(), |(stale, _)| stale.revision.clone());
         let (services, caller, must_read) =
             (self.services.clone(), call.caller.clone(), cache_as.is_some() && stale.is_none());
         let (fetched_at, progress) = (services.clock.now(), Mutex::default());
-        let exchange = Arc::new(Exchange { args, caller, services, known, must_read, progress });
+        let exchange = Arc::new(Exchange {
+            platform: endpoint.platform.clone(),
+            reader,
+            args,
+            caller,
+            services,
+            known,
+            must_read,
+            progress,
+        });
 
         let outcome = (endpoint.serve)(exchange.clone()).await;
         let Progress { revision, extra_pages, bytes_read } = std::mem::take(&mut *exchange.progress());

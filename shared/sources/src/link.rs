@@ -1,11 +1,13 @@
-//! A URL as a person pasted it, taken apart for the endpoints that recognise their pages.
+//! Links: as a person pasted one, taken apart for the endpoints that recognise their pages, and as documents hold them.
 
 use percent_encoding::percent_decode_str;
 use url::Url;
 use watchbell_domain::target::Params;
 
 /// Mobile and older editions of a site.
-const HOST_PREFIXES: [&str; 7] = ["www.", "m.", "mobile.", "old.", "new.", "np.", "music."];
+const HOST_PREFIXES: [&str; 8] = ["www.", "sh.", "m.", "mobile.", "old.", "new.", "np.", "music."];
+
+const BASE_BYTES_MAX: usize = 300;
 
 pub struct Link {
     /// Without a prefix such as `www.`.
@@ -24,8 +26,10 @@ pub struct Found {
 impl Link {
     /// Takes it with or without a scheme, and with the quotes, brackets or full stop of the text it was copied from.
     pub fn parse(pasted: &str) -> Option<Self> {
+        let text = pasted.rsplit("](").next()?.trim();
         let text =
-            pasted.trim().trim_start_matches(['<', '(', '"', '\'']).trim_end_matches(['>', ')', '"', '\'', '.', ',']);
+            text.trim_start_matches(|c| "<([\"'`“‘«".contains(c)).trim_end_matches(|c| ">)]\"'`”’».,;!".contains(c));
+        let text = &text.strip_prefix("git@").map_or(text.to_owned(), |remote| remote.replacen(':', "/", 1));
         let url = match text.split_once("://") {
             // Bluesky's own identifiers are not URLs that a parser takes, since their authority has colons.
             Some(("at", rest)) => {
@@ -59,4 +63,17 @@ impl Link {
 pub fn found(params: &[(&str, &str)]) -> Option<Found> {
     let params = params.iter().map(|(name, value)| ((*name).to_owned(), (*value).into())).collect();
     Some(Found { params: Params(params), needs_proof: false })
+}
+
+/// What a document's relative links are taken against. A long one would be copied into every link, so it is cut back.
+pub fn base_within(url: &Url, declared: Option<&str>) -> Url {
+    let base = declared.and_then(|base| url.join(base).ok()).filter(|base| base.as_str().len() <= BASE_BYTES_MAX);
+    base.or_else(|| url.join(if url.as_str().len() <= BASE_BYTES_MAX { "" } else { "/" }).ok())
+        .unwrap_or_else(|| url.clone())
+}
+
+/// Only web links are kept, since alerts show them as links.
+pub fn absolute(base: &Url, link: &str) -> Option<String> {
+    let link = Some(link.trim()).filter(|link| !link.is_empty())?;
+    base.join(link).ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(Into::into)
 }

@@ -27,7 +27,10 @@ const DEFINITION_BYTES_MAX: usize = 64 * 1_024;
 const RESERVED_PLATFORMS: [&str; 7] = ["monitors", "platforms", "requests", "search", "creator", "lookup", "web"];
 
 struct Template {
-    own: OwnEndpoint,
+    url: String,
+    /// Those in the headers and in the URL's query.
+    credentials: Vec<String>,
+    redactor: Redactor,
     /// The parameters that the URL does not name.
     appended: Vec<String>,
     headers: HeaderMap,
@@ -50,11 +53,19 @@ pub fn endpoint(path: &str, own: &OwnEndpoint) -> Result<Endpoint, Problem> {
     if definition.len() > DEFINITION_BYTES_MAX {
         return Err(refused("the endpoint's definition must be under 64 KB"));
     }
-    sample_url(own)?;
+    let fixed: Vec<_> = sample_url(own)?
+        .query_pairs()
+        .into_owned()
+        .filter(|(_, value)| !value.contains('{'))
+        .chain(own.headers.clone())
+        .collect();
+    let credentials = redaction::credentials_in(fixed.iter().map(|(name, value)| (name.as_str(), value.as_str())));
     let in_url = placeholders(&own.url)?;
     let params = params(own, &in_url)?;
     let template = Arc::new(Template {
-        own: own.clone(),
+        url: own.url.trim().into(),
+        credentials: credentials.iter().map(|text| (*text).to_owned()).collect(),
+        redactor: Redactor::new(credentials),
         appended: params
             .iter()
             .map(|param| param.name.clone())
@@ -63,7 +74,7 @@ pub fn endpoint(path: &str, own: &OwnEndpoint) -> Result<Endpoint, Problem> {
         headers: own.headers.iter().map(|(name, value)| header_entry(name, value)).collect::<Result<_, _>>()?,
         selection: Selection::new(own.select.as_deref(), own.id.as_deref(), vec![])?,
     });
-    let (for_check, version) = (template.clone(), format!("{:?}", ShortHash::of(definition.as_bytes()).0));
+    let (for_check, version) = (template.clone(), u128::from_le_bytes(ShortHash::of(definition.as_bytes()).0) as u32);
     let endpoint =
         Endpoint::new(path, own.summary.as_deref().unwrap_or(path), move |call| serve(template.clone(), call));
     Ok(endpoint.params(params).owner(Owner::Operator(version)).check(move |args| for_check.url(args).map(|_| None)))
@@ -120,7 +131,7 @@ fn params(own: &OwnEndpoint, in_url: &[&str]) -> Result<Vec<Param>, Problem> {
 
 impl Template {
     fn url(&self, args: &Args) -> Result<Url, Problem> {
-        let mut pieces = self.own.url.trim().split('{');
+        let mut pieces = self.url.split('{');
         let mut filled = pieces.next().unwrap_or_default().to_owned();
         for (name, rest) in pieces.filter_map(|piece| piece.split_once('}')) {
             let value = args.text(name);
@@ -146,11 +157,9 @@ async fn serve(template: Arc<Template>, call: Arc<Exchange>) -> Serving {
         HeaderValue::try_from(call.caller.account.as_str())
             .map(|account| (http::HeaderName::from_static(ACCOUNT_HEADER), account)),
     );
-    let credentials =
-        redaction::credentials_in(template.own.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())));
-    request.secrets = credentials.iter().map(|text| (*text).to_owned()).collect();
+    request.secrets = template.credentials.clone();
     let response = successful(call.watch(request).await?)?;
-    Ok(template.selection.read(&response, &Redactor::new(credentials))?)
+    Ok(template.selection.read(&response, &template.redactor)?)
 }
 
 fn refused(message: impl Into<String>) -> Problem {

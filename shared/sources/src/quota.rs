@@ -33,10 +33,11 @@ impl Quotas {
         Self { clock: context.clock(), shut_until: Shelf::new(context, "quotas"), known: Cache::new(10_000) }
     }
 
-    /// Each host has a quota, and search has one apart.
-    pub fn name(url: &Url) -> String {
+    /// Each host has a quota, and search has one apart. The platform is in the name because a user chooses some hosts,
+    /// and must not be able to spend another platform's.
+    pub fn name(platform: &str, url: &Url) -> String {
         let is_search = url.path().starts_with("/search/") || url.path().ends_with("/v3/search");
-        format!("{}{}", url.authority(), if is_search { "/search" } else { "" })
+        format!("{platform}@{}{}", url.authority(), if is_search { "/search" } else { "" })
     }
 
     pub async fn admit(&self, quota: &str) -> Result<()> {

@@ -58,9 +58,9 @@ fn pattern(mut secrets: Vec<&str>) -> Option<Regex> {
     secrets.first()?;
     let spellings = |c: char| match c {
         _ if c.is_ascii_alphanumeric() => c.to_string(),
-        ' ' => r"(?:[ +]|%20)".to_owned(),
+        ' ' => r"(?:[ +]|%(?:25)*2[0Bb])".to_owned(),
         _ => {
-            let escaped: String = c.to_string().bytes().map(|byte| format!("%{byte:02x}")).collect();
+            let escaped: String = c.to_string().bytes().map(|byte| format!("%(?:25)*{byte:02x}")).collect();
             format!("(?:{}|(?i-u:{escaped}))", regex::escape(&c.to_string()))
         }
     };

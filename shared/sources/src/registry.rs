@@ -48,19 +48,18 @@ impl Registry {
         }
     }
 
+    /// One that is not known may have just been added by another process, so it is looked for in the table.
     pub async fn find(&self, platform: &str, name: &str) -> Result<Arc<Endpoint>> {
-        let find = |endpoints: &Endpoints| {
-            endpoints.iter().find(|known| known.platform == platform && known.name == name).cloned()
-        };
-        if let Some(endpoint) = find(&self.all().await?) {
-            return Ok(endpoint);
+        let find = |endpoints: &Endpoints| endpoints.iter().find(|known| known.is(platform, name)).cloned();
+        let mut endpoints = self.all().await?;
+        if find(&endpoints).is_none() && !self.is_built_in(platform, name) {
+            endpoints = self.reload().await?;
         }
-        let endpoints = self.reload().await?;
         Ok(find(&endpoints).ok_or_else(|| self.unknown(&endpoints, platform, name))?)
     }
 
     pub fn is_built_in(&self, platform: &str, name: &str) -> bool {
-        self.built_in.iter().any(|known| known.platform == platform && known.name == name)
+        self.built_in.iter().any(|known| known.is(platform, name))
     }
 
     /// `None` removes the operator's own endpoint, and switches a built-in one off.

@@ -1,11 +1,13 @@
 //! Reads a source's answer: its status, its text and its validators.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use http::StatusCode;
 use http::header::{AsHeaderName, CONTENT_TYPE, DATE, ETAG, LAST_MODIFIED};
+use regex::bytes::Regex;
 use serde_json::Value;
 use watchbell_domain::json;
 use watchbell_domain::problem::{Kind, Problem};
@@ -14,6 +16,10 @@ use watchbell_outbound::Response;
 
 /// A date has only whole seconds, and a cache's clock may differ, so a recent one cannot vouch for the content.
 const MODIFIED_SETTLES_AFTER: Duration = Duration::from_secs(60);
+
+static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?i-u)<(?:\?xml|meta)[^>]*(?:encoding|charset)\s*=\s*["']?([\w:.-]+)"#).expect("it is valid")
+});
 
 /// No error quotes the answer's body, which can repeat a credential or this machine's address.
 pub fn successful(response: Response) -> Result<Response, Problem> {
@@ -70,20 +76,22 @@ pub fn read_json(response: &Response) -> Result<Value, Problem> {
     })
 }
 
-/// The text of a feed or a page. These declare their encoding inside, in a header, wrongly or not at all, and bytes that
-/// are mostly UTF-8 are never so by chance. `attribute` is what precedes the name inside, such as `charset=`.
-pub fn read_markup<'a>(response: &'a Response, attribute: &str) -> Cow<'a, str> {
-    let chunks = response.body.utf8_chunks();
+/// The text of a feed or a page. These declare their encoding inside, in a header, wrongly or not at all. Bytes that are
+/// mostly UTF-8 are hardly ever so by chance, and a header that says Latin-1 is often only the server's default.
+pub fn read_markup(response: &Response) -> Cow<'_, str> {
     let lead_bytes = |text: &str| text.bytes().filter(|byte| *byte >= 0xC0).count() as i64;
-    let is_utf8 =
-        chunks.map(|chunk| lead_bytes(chunk.valid()) - i64::from(!chunk.invalid().is_empty())).sum::<i64>() > 0;
-    let start = String::from_utf8_lossy(&response.body[..response.body.len().min(4_096)]).to_lowercase();
-    let label = start
-        .split_once(attribute)
-        .and_then(|(_, rest)| rest.trim_start_matches(['"', '\'']).split(['"', '\'', ' ', ';', '>', '/']).next());
-    let inside = label.and_then(|label| Encoding::for_label(label.as_bytes())).map(Encoding::output_encoding);
-    let declared = [inside, declared_encoding(response)].into_iter().flatten().find(|encoding| *encoding != UTF_8);
-    if is_utf8 { UTF_8 } else { declared.unwrap_or(WINDOWS_1252) }.decode(&response.body).0
+    let utf8_score: i64 = response
+        .body
+        .utf8_chunks()
+        .map(|chunk| lead_bytes(chunk.valid()) - i64::from(!chunk.invalid().is_empty()))
+        .sum();
+    let inside = DECLARATION.captures(&response.body[..response.body.len().min(16_384)]);
+    let inside = inside.and_then(|found| Encoding::for_label(&found[1])).map(Encoding::output_encoding);
+    let declared = [declared_encoding(response), inside]
+        .into_iter()
+        .flatten()
+        .find(|encoding| ![UTF_8, WINDOWS_1252].contains(encoding));
+    if utf8_score > 0 { UTF_8 } else { declared.unwrap_or(WINDOWS_1252) }.decode(&response.body).0
 }
 
 pub fn validator(response: &Response) -> Option<Validator> {

@@ -59,7 +59,7 @@ impl Selection {
 
     fn whole(&self, mut document: Value) -> Result<Served, Problem> {
         let nothing = || upstream_error("select matches nothing in the source's answer");
-        let reports_errors = document["errors"].as_array().is_some_and(|errors| !errors.is_empty());
+        let reports_errors = reports_errors(&document);
         let selected = match &self.query.matches {
             _ if document.is_null() => return Err(upstream_error("the source answered with null")),
             Matches::One => self.query.path.take_from(&mut document)?.pop().ok_or_else(nothing)?,
@@ -72,8 +72,7 @@ impl Selection {
             Matches::Many { .. } => self.query.path.take_from(&mut document)?.into(),
         };
         Ok(match selected {
-            // How GraphQL says that it failed.
-            Value::Null if reports_errors => {
+            _ if reports_errors && (selected.is_null() || selected.as_array().is_some_and(Vec::is_empty)) => {
                 return Err(upstream_error("the source reports errors in place of what select names"));
             }
             Value::Array(items) => Served::list(items),
@@ -103,6 +102,19 @@ impl Selection {
         }
         Some(served)
     }
+}
+
+/// The usual ways to say that a request failed, as GraphQL does even with status 200.
+fn reports_errors(document: &Value) -> bool {
+    let has = |name: &str| match &document[name] {
+        Value::String(text) => !text.is_empty(),
+        Value::Array(entries) => !entries.is_empty(),
+        Value::Object(fields) => !fields.is_empty(),
+        other => *other == true,
+    };
+    let has_no_data =
+        document.as_object().is_some_and(|fields| !fields.values().any(|value| value.is_array() || value.is_object()));
+    has("error") || has("errors") || (has_no_data && (has("message") || has("detail")))
 }
 
 /// Text that is no number, such as "sold out", stays as it is.

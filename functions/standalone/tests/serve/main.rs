@@ -28,6 +28,11 @@ async fn the_first_start_prints_a_key_and_a_request_that_works() {
     let (scratch, peer) = (tempfile::tempdir().unwrap(), Peer::start().await);
     let folder = scratch.path().join("data");
     let mut server = Server::start(&folder, &[("WATCHBELL_UPSTREAM_BASE", &peer.origin)]);
+    assert!(
+        String::from_utf8(command(&folder).arg("--help").output().unwrap().stdout)
+            .unwrap()
+            .contains("[default: 127.0.0.1:8787]")
+    );
     assert!(["url", "api_key", "admin_token"].iter().all(|name| server.greeting.contains(server.credential(name))));
     let pasted = server.greeting.split("-d '").nth(1).unwrap().trim_end().trim_end_matches('\'');
     assert_eq!(
@@ -157,4 +162,44 @@ async fn kill_9_loses_no_committed_run_and_no_pending_delivery() {
         changed.is_subset(&peer.events.lock().unwrap().iter().map(|event| event["run"]["id"].to_string()).collect())
     })
     .await;
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test(flavor = "multi_thread")]
+async fn ten_thousand_runs_leave_memory_flat_and_survive_a_kill() {
+    let (scratch, peer) = (tempfile::tempdir().unwrap(), Peer::start().await);
+    let start = || {
+        Server::start(
+            &scratch.path().join("data"),
+            &[("WATCHBELL_ALLOW_ORIGINS", &peer.origin), ("WATCHBELL_LOG", "warn")],
+        )
+    };
+    let (mut server, mut paths) = (start(), vec![]);
+    for number in 0..20 {
+        let mut monitor = peer.monitor(number);
+        monitor["target"]["params"] = json!({"url": format!("{}/source?m={number}", peer.origin)});
+        monitor["rules"] = json!([{"on": "new_items"}]);
+        let path = paths
+            .push_mut(format!("/v1/monitors/{}", server.post("/v1/monitors", monitor).await["id"].as_str().unwrap()));
+        eventually(async || server.get(path).await["runs"] == 1).await;
+    }
+    let mut resident = vec![];
+    for _ in 0..5 {
+        let mut callers = tokio::task::JoinSet::new();
+        for request in paths.iter().map(|path| server.request(Method::POST, &format!("{path}/run"))) {
+            callers.spawn(async move {
+                for _ in 0..100 {
+                    data(request.try_clone().unwrap()).await.unwrap();
+                }
+            });
+        }
+        callers.join_all().await;
+        resident.push(server.resident_mib());
+    }
+    // SQLite's cache, of 8 MiB, is still filling.
+    assert!(resident[4] < resident[0] + 10, "{resident:?}");
+    server.kill();
+    assert!(
+        start().get("/v1/monitors").await["monitors"].as_array().unwrap().iter().all(|monitor| monitor["runs"] == 501)
+    );
 }

@@ -53,6 +53,18 @@ impl Server {
         data(self.request(Method::POST, path).body(body.to_string())).await.unwrap()
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn resident_mib(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
+        status
+            .lines()
+            .find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next())
+            .unwrap()
+            .parse::<u64>()
+            .unwrap()
+            / 1_024
+    }
+
     pub fn kill(&mut self) {
         self.child.kill().unwrap();
         self.child.wait().unwrap();

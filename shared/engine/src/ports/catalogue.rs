@@ -63,6 +63,8 @@ pub struct Answer {
 pub struct Revision {
     pub digest: ShortHash,
     pub validator: Option<Validator>,
+    /// Stands for how the answer was read. Once an operator changes that, the same answer gives other data.
+    pub reader: u32,
 }
 
 /// At most [`Validator::BYTES_MAX`] long, since every run rewrites it.

@@ -3,6 +3,8 @@
 //! The feed libraries can return too few entries without an error, which would read as entries removed. So this walks the
 //! XML itself, and a document that does not reach its closing tag is a failure.
 
+mod date;
+mod draft;
 mod xml;
 
 use serde_json::{Value, json};
@@ -12,8 +14,11 @@ use watchbell_domain::problem::Problem;
 use watchbell_outbound::Response;
 
 use crate::html::{fragment_text, one_line};
+use crate::link::{absolute, base_within};
 use crate::record::{id, required, text, tidy};
-use crate::response::{http_date, read_markup, upstream_error};
+use crate::response::{read_markup, upstream_error};
+
+const ENTRIES_MAX: usize = 50_000;
 
 #[derive(Debug, Default)]
 pub struct Entry {
@@ -30,7 +35,7 @@ pub struct Entry {
 }
 
 pub fn read(response: &Response) -> Result<Vec<Entry>, Problem> {
-    let document = read_markup(response, "encoding=");
+    let document = read_markup(response);
     if !document.trim_start().starts_with('{') {
         return xml::read(&document, &response.url);
     }
@@ -41,7 +46,9 @@ pub fn read(response: &Response) -> Result<Vec<Entry>, Problem> {
         feed["items"].as_array().filter(|_| is_feed),
         "JSON Feed version and items; web/json reads other JSON",
     )?;
-    Ok(items.iter().map(|item| json_entry(item, &response.url)).collect())
+    check_count(items.len())?;
+    let base = base_within(&response.url, None);
+    Ok(items.iter().map(|item| json_entry(item, &base)).collect())
 }
 
 fn json_entry(item: &Value, base: &Url) -> Entry {
@@ -59,10 +66,8 @@ fn json_entry(item: &Value, base: &Url) -> Entry {
     }
 }
 
-/// Only web links are kept, since alerts show them as links.
-fn absolute(base: &Url, link: &str) -> Option<String> {
-    let link = Some(link.trim()).filter(|link| !link.is_empty())?;
-    base.join(link).ok().filter(|url| matches!(url.scheme(), "http" | "https")).map(Into::into)
+fn check_count(entries: usize) -> Result<(), Problem> {
+    if entries > ENTRIES_MAX { Err(upstream_error(format!("the feed has over {ENTRIES_MAX} entries"))) } else { Ok(()) }
 }
 
 impl Entry {
@@ -81,17 +86,10 @@ impl Entry {
                 "title": self.title,
                 "text": self.text,
                 "url": self.url,
-                "published_at": self.published.as_deref().and_then(parse_date),
+                "published_at": self.published.as_deref().and_then(date::parse),
             },
             "author": {"username": self.author},
             "engagement": {"likes": self.likes, "comments": self.comments, "views": self.views},
         }))
     }
-}
-
-/// A time without a zone is taken as UTC. One in no known format is left out.
-fn parse_date(text: &str) -> Option<String> {
-    let civil = || jiff::tz::Offset::UTC.to_timestamp(text.parse().ok()?).ok();
-    let time = http_date(&text.replace("UTC", "GMT")).or_else(|| text.parse().ok()).or_else(civil)?;
-    Some(jiff::Timestamp::from_second(time.as_second()).ok()?.to_string())
 }

@@ -1,6 +1,4 @@
-//! The entries of an RSS or Atom document, read leniently but never in part.
-
-use std::borrow::Cow;
+//! Finds the entries of an RSS or Atom document, leniently but never in part.
 
 use html_escape::decode_html_entities;
 use quick_xml::Reader;
@@ -8,180 +6,149 @@ use quick_xml::events::{BytesStart, Event};
 use url::Url;
 use watchbell_domain::problem::Problem;
 
-use super::{Entry, absolute};
-use crate::html::{fragment_text, one_line};
+use super::Entry;
+use super::draft::Draft;
+use crate::html::one_line;
+use crate::link::base_within;
 use crate::response::upstream_error;
 
-const ENTRIES_MAX: usize = 50_000;
-
-/// An entry being read, with what it falls back on.
-struct Draft {
-    entry: Entry,
-    base: Url,
-    /// The full text, for an entry without a summary.
-    content: Option<String>,
-    enclosure: Option<String>,
-}
+const RSS_1: &str = "http://purl.org/rss/1.0/";
+/// Their children are the entry's own. Any other element is taken whole, so that its children are not.
+const WRAPPERS: [&str; 3] = ["media:group", "media:community", "media:content"];
 
 pub fn read(document: &str, url: &Url) -> Result<Vec<Entry>, Problem> {
-    let mut reader = Reader::from_str(document);
-    let config = reader.config_mut();
-    (config.check_end_names, config.allow_unmatched_ends, config.allow_dangling_amp, config.expand_empty_elements) =
-        (false, true, true, false);
+    // Servers print warnings before the declaration.
+    let mut rest = &document[document.find("<?xml").filter(|at| *at < 4_096).unwrap_or(0)..];
     let root = loop {
-        match reader.read_event() {
-            Ok(Event::Start(root))
-                if matches!(root.local_name().into_inner().to_lowercase().as_str(), "rss" | "feed" | "rdf") =>
+        match next(&mut rest) {
+            Some(Event::Start(root))
+                if matches!(&*root.local_name().into_inner().to_lowercase(), "rss" | "feed" | "rdf") =>
             {
                 break root;
             }
-            Ok(Event::Empty(root)) if matches!(root.local_name().into_inner(), "rss" | "feed") => return Ok(vec![]),
-            Ok(Event::Start(_) | Event::Eof) | Err(_) => {
-                return Err(upstream_error(
-                    "the source did not answer with an RSS, Atom or JSON feed; web/page reads HTML",
-                ));
-            }
-            Ok(_) => {}
+            Some(Event::Empty(root)) if matches!(root.local_name().into_inner(), "rss" | "feed") => return Ok(vec![]),
+            Some(Event::Start(_)) | None => return Err(not_a_feed()),
+            Some(_) => {}
         }
     };
-    // Atom may give all its elements a prefix. RSS 1.0 has one on the root alone.
-    let prefix = root.name().into_inner().strip_suffix("feed").unwrap_or_default().to_owned();
-    let (base, mut entries, mut open) = (based(url, &root), vec![], None::<Draft>);
+    let prefix = prefix_of(&root);
     let plain = |name: &str| name.strip_prefix(&prefix).unwrap_or(name).to_ascii_lowercase();
+    let is_entry = |name: &str| matches!(&*plain(name), "item" | "entry");
+    let (base, mut entries, mut open) =
+        (base_within(url, attribute(&root, "xml:base").as_deref()), vec![], None::<Draft>);
+    // Elements without a channel among them are some other document, such as an error.
+    let (mut has_channel, mut has_elements) = (root.local_name().into_inner() == "feed", false);
+    // Looking for an end that is not there reads ahead for nothing, and must not become quadratic.
+    let mut unclosed_left = 200_000_000 / document.len();
     loop {
-        let event = reader.read_event().map_err(|_| broken(entries.len()))?;
-        match &event {
-            Event::End(end) if end.name() == root.name() => {
-                return Ok(entries.into_iter().chain(open.map(Draft::finish)).collect());
-            }
-            Event::Eof => return Err(broken(entries.len())),
-            Event::End(end) if matches!(&*plain(end.name().into_inner()), "item" | "entry") => {
-                entries.extend(open.take().map(Draft::finish))
-            }
-            Event::Start(start) if matches!(&*plain(start.name().into_inner()), "item" | "entry") => {
-                let entry = Entry { id: attribute(start, "rdf:about"), ..Entry::default() };
-                entries.extend(
-                    open.replace(Draft { entry, base: based(&base, start), content: None, enclosure: None })
-                        .map(Draft::finish),
+        let event = next(&mut rest).ok_or_else(|| broken(entries.len()))?;
+        match (&event, &mut open) {
+            (Event::End(end), _) if end.name() == root.name() => break,
+            (Event::End(end), _) if is_entry(end.name().into_inner()) => entries.extend(open.take().map(Draft::finish)),
+            (Event::Start(start), _) if is_entry(start.name().into_inner()) => {
+                let draft = Draft::new(
+                    base_within(&base, attribute(start, "xml:base").as_deref()),
+                    attribute(start, "rdf:about"),
                 );
+                entries.extend(open.replace(draft).map(Draft::finish));
+                super::check_count(entries.len())?;
             }
-            Event::Start(start) | Event::Empty(start) => {
-                let Some(draft) = &mut open else { continue };
+            (Event::Start(start) | Event::Empty(start), None) => {
+                has_channel |= start.local_name().into_inner().eq_ignore_ascii_case("channel");
+                has_elements = true;
+            }
+            (Event::Empty(start), Some(draft)) => draft.take(&plain(start.name().into_inner()), start, ""),
+            (Event::Start(start), Some(draft)) => {
                 let name = plain(start.name().into_inner());
-                let holds_text = matches!(event, Event::Start(_)) && has_text(&name, start);
-                let inner = if holds_text {
-                    reader.read_text(start.name()).map_err(|_| broken(entries.len()))?.into_inner()
-                } else {
-                    "".into()
-                };
-                draft.take(&name, start, &inner, &prefix);
+                if WRAPPERS.contains(&&*name) {
+                    continue;
+                }
+                match take_inner(rest, start.name().into_inner(), is_entry) {
+                    Some((inner, after)) => {
+                        draft.take(&name, start, inner);
+                        rest = after;
+                    }
+                    None if Draft::needs_text(&name, start) || unclosed_left == 0 => return Err(broken(entries.len())),
+                    None => {
+                        unclosed_left -= 1;
+                        draft.take(&name, start, "");
+                    }
+                }
             }
             _ => {}
         }
-        if entries.len() > ENTRIES_MAX {
-            return Err(upstream_error(format!("the feed has over {ENTRIES_MAX} entries")));
+    }
+    entries.extend(open.map(Draft::finish));
+    if has_channel || !has_elements || !entries.is_empty() { Ok(entries) } else { Err(not_a_feed()) }
+}
+
+/// `None` at the end, or where the markup is beyond reading.
+fn next<'a>(rest: &mut &'a str) -> Option<Event<'a>> {
+    // Text between tags means nothing here, and may hold a stray `&`.
+    *rest = &rest[rest.find('<')?..];
+    let mut reader = Reader::from_str(rest);
+    let config = reader.config_mut();
+    (config.check_end_names, config.allow_unmatched_ends) = (false, true);
+    let event = reader.read_event().ok()?;
+    *rest = rest.get(reader.buffer_position() as usize..)?;
+    Some(event)
+}
+
+/// An element's content and what follows its end, or `None` if its entry ends first. Only tags' names are looked at,
+/// so the content may hold a bare `<` or unbalanced HTML.
+fn take_inner<'a>(text: &'a str, name: &str, is_entry: impl Fn(&str) -> bool) -> Option<(&'a str, &'a str)> {
+    let (mut at, mut own_depth, mut entry_depth) = (0, 0_usize, 0_usize);
+    loop {
+        at += text[at..].find('<')?;
+        let tag = &text[at + 1..];
+        if let Some((_, end)) =
+            [("![CDATA[", "]]>"), ("!--", "-->")].into_iter().find(|(start, _)| tag.starts_with(start))
+        {
+            at += 1 + tag.find(end)?;
+            continue;
         }
-    }
-}
-
-/// Other elements are stepped into, so one that is never closed cannot swallow the entries after it.
-fn has_text(name: &str, start: &BytesStart<'_>) -> bool {
-    let texts = [
-        "id",
-        "guid",
-        "title",
-        "description",
-        "summary",
-        "content",
-        "content:encoded",
-        "media:description",
-        "pubdate",
-        "published",
-        "dc:date",
-        "author",
-        "dc:creator",
-        "slash:comments",
-        "source",
-        "image",
-    ];
-    texts.contains(&name) || (name == "link" && attribute(start, "href").is_none())
-}
-
-impl Draft {
-    /// The first of each kind stands.
-    fn take(&mut self, name: &str, start: &BytesStart<'_>, inner: &str, prefix: &str) {
-        let (entry, line) = (&mut self.entry, || one_line(&character_data(inner)));
-        let count = |name| attribute(start, name)?.parse().ok();
-        let kind = attribute(start, "type").unwrap_or_default();
-        match name {
-            "id" | "guid" => {
-                entry.id = line().or(entry.id.take());
-                let is_link = name == "guid" && attribute(start, "isPermaLink").is_none_or(|is_link| is_link == "true");
-                self.enclosure = line().filter(|id| is_link && id.starts_with("http")).or(self.enclosure.take());
+        let (is_end, tag) = tag.strip_prefix('/').map_or((false, tag), |tag| (true, tag));
+        let (found, after) = tag.split_at(tag.find(|c: char| c.is_whitespace() || matches!(c, '>' | '/' | '<'))?);
+        let depth = if found.eq_ignore_ascii_case(name) {
+            Some(&mut own_depth)
+        } else {
+            is_entry(found).then_some(&mut entry_depth)
+        };
+        match depth {
+            Some(0) if is_end => {
+                return Some((&text[..at], after.split_once('>')?.1)).filter(|_| found.eq_ignore_ascii_case(name));
             }
-            "title" if kind.contains("html") => fill(&mut entry.title, || one_line(&markup_text(inner)?)),
-            "title" => fill(&mut entry.title, line),
-            "link" if attribute(start, "rel").is_none_or(|rel| rel == "alternate") => {
-                fill(&mut entry.url, || absolute(&self.base, &attribute(start, "href").or_else(line)?));
-            }
-            "enclosure" => fill(&mut self.enclosure, || attribute(start, "url")),
-            "description" | "summary" if kind != "text" => fill(&mut entry.text, || markup_text(inner)),
-            "summary" | "media:description" => fill(&mut entry.text, line),
-            "content" if kind == "text" => fill(&mut self.content, line),
-            "content" | "content:encoded" if entry.text.is_none() => fill(&mut self.content, || markup_text(inner)),
-            "pubdate" | "published" | "dc:date" => fill(&mut entry.published, line),
-            "author" | "dc:creator" => fill(&mut entry.author, || {
-                let tagged = inner
-                    .split_once(&format!("<{prefix}name>"))
-                    .and_then(|(_, rest)| rest.split_once(&format!("</{prefix}name>")));
-                one_line(&character_data(tagged.map_or(inner, |(name, _)| name)))
-            }),
-            "slash:comments" => entry.comments = line().and_then(|count| count.parse().ok()),
-            "media:statistics" => entry.views = count("views"),
-            "media:starrating" => entry.likes = count("count"),
-            _ => {}
+            Some(depth) if is_end => *depth -= 1,
+            Some(depth) => *depth += usize::from(!after[..after.find(['>', '<'])?].ends_with('/')),
+            None => {}
         }
-    }
-
-    fn finish(self) -> Entry {
-        let Self { entry, base, content, enclosure } = self;
-        Entry { text: entry.text.or(content), url: entry.url.or_else(|| absolute(&base, &enclosure?)), ..entry }
+        at += 1;
     }
 }
 
-fn fill(field: &mut Option<String>, value: impl FnOnce() -> Option<String>) {
-    if field.is_none() {
-        *field = value();
-    }
+/// The prefix of the format's own elements: the root's in Atom, and the one bound to its namespace in RSS 1.0.
+fn prefix_of(root: &BytesStart<'_>) -> String {
+    let bindings = root
+        .html_attributes()
+        .with_checks(false)
+        .flatten()
+        .filter(|binding| binding.value == RSS_1)
+        .collect::<Vec<_>>();
+    let bound = bindings.iter().find_map(|binding| binding.key.into_inner().strip_prefix("xmlns:"));
+    bound.map_or_else(
+        || root.name().into_inner().strip_suffix("feed").unwrap_or_default().to_owned(),
+        |prefix| format!("{prefix}:"),
+    )
 }
 
-/// Undoes XML's escaping. HTML's entities are taken too, since feeds use them without declaring them.
-fn character_data(inner: &str) -> Cow<'_, str> {
-    let mut pieces = inner.split("<![CDATA[");
-    let mut text = decode_html_entities(pieces.next().unwrap_or_default());
-    for (literal, rest) in pieces.map(|piece| piece.split_once("]]>").unwrap_or((piece, ""))) {
-        text.to_mut().extend([literal, &decode_html_entities(rest)]);
-    }
-    text
-}
-
-/// HTML comes escaped, in CDATA, or as child elements.
-fn markup_text(inner: &str) -> Option<String> {
-    if inner.contains('<') && !inner.contains("<![CDATA[") {
-        fragment_text(inner)
-    } else {
-        fragment_text(&character_data(inner))
-    }
-}
-
-fn attribute(start: &BytesStart<'_>, name: &str) -> Option<String> {
+pub(super) fn attribute(start: &BytesStart<'_>, name: &str) -> Option<String> {
     let found =
         start.html_attributes().with_checks(false).flatten().find(|attribute| attribute.key.into_inner() == name)?;
     one_line(&decode_html_entities(&found.value))
 }
 
-fn based(url: &Url, start: &BytesStart<'_>) -> Url {
-    attribute(start, "xml:base").and_then(|base| url.join(&base).ok()).unwrap_or_else(|| url.clone())
+fn not_a_feed() -> Problem {
+    upstream_error("the source did not answer with an RSS, Atom or JSON feed; web/page reads HTML")
 }
 
 fn broken(entries: usize) -> Problem {

@@ -22,12 +22,15 @@ const TOKEN: &str = "WATCHBELL_GITHUB_TOKEN";
 const LOGIN: Form = Form::Name { also: "-_", chars_max: 39 };
 /// GitHub asks for few requests at once.
 const AT_ONCE: usize = 4;
-/// A list that leaves entries out reads on until it has this many, so that it does not shrink to nothing.
-const ITEMS_WANTED: usize = 30;
+const ITEMS_SERVED: usize = 30;
+/// A list reads on until it has this many, so that an old item that moves up among those served is known to be old.
+const ITEMS_WANTED: usize = 40;
 const PAGES_MAX: u64 = 3;
 /// First steps of github.com paths that are not accounts.
-const SITE_PAGES: [&str; 22] = [
+const SITE_PAGES: [&str; 24] = [
     "about",
+    "advisories",
+    "users",
     "apps",
     "codespaces",
     "collections",
@@ -63,7 +66,12 @@ pub fn endpoints() -> Vec<Endpoint> {
         Endpoint::new("github/repo", "A repository with its stars, forks, watchers and open issues", repo)
             .params(repository())
             .found_at(|link| match repository_page(link)? {
-                (_, _, rest) if matches!(rest.first(), Some(&("releases" | "releases.atom" | "issues" | "pull"))) => {
+                (_, _, rest)
+                    if matches!(
+                        rest.first(),
+                        Some(&("releases" | "releases.atom" | "issues" | "pull" | "pulls" | "discussions" | "actions"))
+                    ) =>
+                {
                     None
                 }
                 (owner, repo, _) => found(&[("owner", owner), ("repo", repo)]),
@@ -76,7 +84,7 @@ pub fn endpoints() -> Vec<Endpoint> {
                 [login] if !SITE_PAGES.contains(&login) => found(&[("username", login)]),
                 _ => None,
             }),
-        Endpoint::new("github/releases", "A repository's latest releases", releases)
+        Endpoint::new("github/releases", "A repository's 30 latest releases", releases)
             .params(repository())
             .params([Param::choice("prereleases", "Whether to include pre-releases.", &["false", "true"])])
             .pages_max(PAGES_MAX)
@@ -86,14 +94,14 @@ pub fn endpoints() -> Vec<Endpoint> {
                 }
                 _ => None,
             }),
-        Endpoint::new("github/issues", "A repository's newest issues, without pull requests", issues)
+        Endpoint::new("github/issues", "A repository's 30 newest issues, without pull requests", issues)
             .params(repository())
             .params([Param::choice("state", "Which issues.", &["open", "closed", "all"])])
             .pages_max(PAGES_MAX)
             .found_at(|link| {
-                repository_page(link)
-                    .filter(|(.., rest)| *rest == ["issues"])
-                    .and_then(|(owner, repo, _)| found(&[("owner", owner), ("repo", repo)]))
+                let (owner, repo, _) = repository_page(link).filter(|(.., rest)| *rest == ["issues"])?;
+                let is_closed = link.query("q").is_some_and(|query| query.contains(":closed"));
+                found(&[("owner", owner), ("repo", repo), ("state", "closed")][..2 + usize::from(is_closed)])
             }),
         Endpoint::new("github/issue", "An issue or pull request with its state, comments and reactions", issue)
             .params(repository())
@@ -188,7 +196,12 @@ async fn search(call: Arc<Exchange>) -> Serving {
         ("order", "desc"),
         ("per_page", "50"),
     ];
-    let answer = call.watch_json(request(&call, &["search", "repositories"], &query).await?).await?;
+    let mut request = request(&call, &["search", "repositories"], &query).await?;
+    // GitHub refuses a `repo:` that it cannot see, which with the token would tell a private one from none.
+    if call.args.text("query").to_lowercase().contains("repo:") {
+        request.private_headers.clear();
+    }
+    let answer = call.watch_json(request).await?;
     if answer["incomplete_results"] == true {
         return Err(upstream_error("GitHub's search timed out, and found only some of the matches").into());
     }
@@ -222,7 +235,8 @@ async fn list(
         next.url.query_pairs_mut().append_pair("page", &page.to_string());
         response = call.next_page(next).await?;
     }
-    Ok(Served::list(distinct(items)))
+    let mut items = distinct(items);
+    Ok(Served { beyond: items.split_off(items.len().min(ITEMS_SERVED)), ..Served::list(items) })
 }
 
 /// Issues and releases do not say whether their repository is private, so with a token it is asked first.

@@ -76,7 +76,7 @@ async fn front(call: Arc<Exchange>) -> Serving {
     let story = async |id: u64| {
         let item = call.json(firebase("item", &id.to_string())).await?;
         // A story can be listed a moment before it can be read. Leaving it out would read as its removal.
-        Ok::<_, Stop>(firebase_item(&if item.is_null() { json!({"id": id}) } else { item })?)
+        Ok::<_, Stop>(firebase_item(required(Some(&item).filter(|item| !item.is_null()), "item for a listed story")?)?)
     };
     Ok(Served::list(try_join_all(ids.map(story).collect::<Vec<_>>()).await?))
 }

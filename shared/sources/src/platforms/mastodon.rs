@@ -144,8 +144,8 @@ fn hashtag(args: &Args) -> Result<(Url, &str), Problem> {
 fn post_address(url: &str) -> Result<(Url, String), Problem> {
     let link = Link::parse(url);
     let id = link.as_ref().and_then(|link| match link.path()[..] {
-        ["users", _, "statuses", id] => Some(id),
-        [name, id] if name.starts_with('@') => Some(id),
+        ["users", _, "statuses", id] | ["ap", "users", _, "statuses", id] => Some(id),
+        [name, id] | ["deck", name, id] if name.starts_with('@') => Some(id),
         _ => None,
     });
     match link

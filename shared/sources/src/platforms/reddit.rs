@@ -54,8 +54,11 @@ pub fn endpoints() -> Vec<Endpoint> {
                 Param::choice("sort", "The order.", &SORTS),
             ])
             .found_at(|link| match link.on("reddit.com")?[..] {
-                ["r", name] => found(&[("name", name)]),
-                ["r", name, sort] if SORTS.contains(&sort) => found(&[("name", name), ("sort", sort)]),
+                ["r", name] | ["r", name, ".rss"] => found(&[("name", name.trim_end_matches(".rss"))]),
+                ["r", name, "best"] => found(&[("name", name), ("sort", "hot")]),
+                ["r", name, sort] if SORTS.contains(&sort) && link.query("t").is_none_or(|span| span == "day") => {
+                    found(&[("name", name), ("sort", sort)])
+                }
                 _ => None,
             }),
         Endpoint::new("reddit/post", "A post with its score and comment count", post)

@@ -29,6 +29,7 @@ pub fn endpoints() -> Vec<Endpoint> {
             )])
             .needs(&[KEY])
             .found_at(|link| match (&*link.site, &link.path()[..]) {
+                (_, ["embed", "videoseries"]) => None,
                 (SITE, ["watch"]) => found(&[("id", &link.query("v")?)]),
                 ("youtu.be", [id]) | (SITE | "youtube-nocookie.com", ["shorts" | "live" | "embed" | "v", id]) => {
                     found(&[("id", id)])
@@ -36,10 +37,18 @@ pub fn endpoints() -> Vec<Endpoint> {
                 _ => None,
             }),
         Endpoint::new("youtube/channel", "A channel with its subscribers, views and video count", channel)
-            .params([Param::required("handle", "A handle, with or without @, or a channel id.", Form::Text(100))])
+            .params([Param::required(
+                "handle",
+                "A handle, with or without @, a channel id, or user/NAME.",
+                Form::Text(100),
+            )])
             .needs(&[KEY])
             .card(super::bare_name)
-            .found_at(|link| found(&[("handle", link.on(SITE)?.first().filter(|first| first.starts_with('@'))?)])),
+            .found_at(|link| match link.on(SITE)?[..] {
+                ["user", name, ..] => found(&[("handle", &format!("user/{name}"))]),
+                [handle, ..] if handle.starts_with('@') => found(&[("handle", handle)]),
+                _ => None,
+            }),
         Endpoint::new("youtube/uploads", "A channel's 15 latest videos", uploads)
             .params([Param::required(
                 "channel_id",
@@ -74,8 +83,11 @@ async fn video(call: Arc<Exchange>) -> Serving {
 }
 
 async fn channel(call: Arc<Exchange>) -> Serving {
-    let handle = call.args.text("handle");
-    let query = [("part", "snippet,statistics"), (if is_channel_id(handle) { "id" } else { "forHandle" }, handle)];
+    let by = match call.args.text("handle") {
+        id if is_channel_id(id) => ("id", id),
+        handle => handle.strip_prefix("user/").map_or(("forHandle", handle), |name| ("forUsername", name)),
+    };
+    let query = [("part", "snippet,statistics"), by];
     let channel = api(&call, "channels", &query).await?.into_iter().next().ok_or_else(not_found)?;
     let (id, about, statistics) =
         (required(text(&channel["id"]), "channel id")?, &channel["snippet"], &channel["statistics"]);

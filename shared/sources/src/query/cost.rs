@@ -18,12 +18,7 @@ pub fn check(outline: &str) -> Result<(), String> {
             (b',', Some(_)) if !outline[at + 1..].trim_start().starts_with(['\'', '"']) => {
                 return Err("must quote the pattern of match or search".into());
             }
-            (b'$', Some(_))
-                if first_of_many(
-                    outline[at..].split([' ', '=', '!', '<', '>', '&', '|', ')']).next().unwrap_or_default(),
-                )
-                .is_some() =>
-            {
+            (b'$', Some(_)) if first_of_many(operand(&outline[at..])).is_some() => {
                 return Err("may use $ within a filter only for a single value, as in $.limit".into());
             }
             _ => {}
@@ -39,4 +34,14 @@ pub fn check(outline: &str) -> Result<(), String> {
         }
         () => Ok(()),
     }
+}
+
+/// The path at the start of `rest`, which ends at an operator or with the filter around it.
+fn operand(rest: &str) -> &str {
+    let mut depth = 0;
+    let is_end = |c: char| {
+        depth += i32::from(c == '[') - i32::from(c == ']');
+        depth < 0 || (depth == 0 && "=!<>&|),".contains(c))
+    };
+    &rest[..rest.find(is_end).unwrap_or(rest.len())]
 }

@@ -41,7 +41,9 @@ pub struct ByItem {
 
 impl Query {
     pub fn parse(select: &str) -> Result<Self, Problem> {
-        let outline = outline(select);
+        // Checked here because the parser panics on an escape that the text ends in.
+        let outline = outline(select)
+            .ok_or_else(|| invalid("select", "must be a JSONPath such as $.data.items[*]: a quote is not closed"))?;
         cost::check(&outline).map_err(|fault| invalid("select", fault))?;
         let matches = first_of_many(&outline).map_or(Matches::One, |at| Matches::Many {
             within: JsonPath::parse(&select[..step_start(&outline, at)]).ok(),
@@ -51,7 +53,7 @@ impl Query {
 
     /// For dotted names, followed by nothing, a wildcard, or a filter that does not look at the root.
     pub fn by_item(&self) -> Option<ByItem> {
-        let outline = outline(&self.text);
+        let outline = outline(&self.text)?;
         let (names, rest) =
             self.text.split_at(first_of_many(&outline).map_or(outline.len(), |at| step_start(&outline, at)));
         let names: Vec<String> = names.split('.').skip(1).map(str::to_owned).collect();
@@ -115,7 +117,7 @@ fn weight(value: &Value) -> usize {
 }
 
 /// The query with all that follows an opening quote blanked, byte for byte, which leaves its punctuation.
-fn outline(select: &str) -> String {
+fn outline(select: &str) -> Option<String> {
     let (mut quote, mut escaped) = (None, false);
     let blank_quoted = |byte: u8| {
         let was_quoted = quote.is_some();
@@ -128,7 +130,8 @@ fn outline(select: &str) -> String {
         }
         if was_quoted || !byte.is_ascii() { '_' } else { char::from(byte) }
     };
-    select.bytes().map(blank_quoted).collect()
+    let outline = select.bytes().map(blank_quoted).collect();
+    quote.is_none().then_some(outline)
 }
 
 fn first_of_many(outline: &str) -> Option<usize> {

@@ -3,6 +3,7 @@
 mod offer;
 mod page;
 pub mod request;
+mod shown_price;
 
 use http::HeaderValue;
 use http::header::ACCEPT;

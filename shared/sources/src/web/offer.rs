@@ -1,36 +1,45 @@
-//! A product page's price and stock: as its markup states them, or as it shows the price.
+//! A product page's price and stock, as its markup states them.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use scraper::Html;
 use serde::Serialize;
 use serde_json::Value;
 use watchbell_domain::json;
 use watchbell_domain::number::Number;
 
-use super::page::selector;
+use crate::html::selector;
 use crate::record::text;
 
-const IN_STOCK: [&str; 6] =
-    ["instock", "limitedavailability", "onlineonly", "instoreonly", "available", "availablefororder"];
+const IN_STOCK: [&str; 7] =
+    ["instock", "limitedavailability", "onlineonly", "instoreonly", "madetoorder", "available", "availablefororder"];
 const NOT_IN_STOCK: [&str; 8] =
     ["outofstock", "oos", "soldout", "discontinued", "preorder", "presale", "backorder", "pending"];
-const THREE_DECIMAL_CURRENCIES: [&str; 7] = ["BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"];
+/// Prices that are stated beside the one that is asked.
+const OTHER_PRICES: [&str; 4] = ["ListPrice", "StrikethroughPrice", "MSRP", "InvoicePrice"];
+/// Things with an offer that are not what the page sells.
+const SITE_TYPES: [&str; 4] = ["MobileApplication", "Organization", "WebSite", "ItemList"];
+
+/// What shops leave in and around JSON-LD that JSON does not allow.
+static LITTER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?:/[/*])?\s*(?:<!\[CDATA\[|\]\]>)\s*(?:\*/)?|;\s*$|,\s*([\]}])").expect("it is valid")
+});
 
 #[derive(Default, Serialize)]
 pub struct Offer {
     pub price: Option<Number>,
-    currency: Option<String>,
-    in_stock: Option<bool>,
+    pub currency: Option<String>,
+    pub in_stock: Option<bool>,
 }
 
 impl Offer {
     /// JSON-LD comes first, and OpenGraph fills in what it lacks.
     pub fn in_markup(page: &Html) -> Self {
         let scripts = selector("script[type='application/ld+json' i]");
-        // Shops paste descriptions into these with their line breaks unescaped.
-        let documents = page
-            .select(&scripts)
-            .filter_map(|script| json::parse(&script.text().collect::<String>().replace(char::is_control, " ")).ok());
-        let linked = documents.into_iter().find_map(|document| Self::in_json_ld(&document)).unwrap_or_default();
+        let read = |source: String| json::parse(&LITTER.replace_all(&source.replace(char::is_control, " "), "$1")).ok();
+        let documents = page.select(&scripts).filter_map(|script| read(script.text().collect()));
+        let linked = documents.map(|document| Self::in_json_ld(&document)).fold(Self::default(), Self::or);
 
         let tags: Vec<_> = page.select(&selector("meta[content]")).collect();
         let meta = |name: &str| {
@@ -38,78 +47,54 @@ impl Offer {
                 |property: &str| property.strip_prefix("product:").or(property.strip_prefix("og:")) == Some(name);
             tags.iter().find(|tag| tag.attr("property").or(tag.attr("name")).is_some_and(is_named))?.attr("content")
         };
-        Self {
-            price: linked.price.or_else(|| Number::from_text(meta("price:amount")?)),
-            currency: linked.currency.or_else(|| currency(meta("price:currency")?)),
-            in_stock: linked.in_stock.or_else(|| in_stock(meta("availability")?)),
-        }
+        linked.or(Self {
+            price: meta("price:amount").and_then(Number::from_text),
+            currency: meta("price:currency").and_then(currency),
+            in_stock: meta("availability").and_then(in_stock),
+        })
     }
 
-    /// The first offer of the page's own product. Lists of related products are not looked into.
-    fn in_json_ld(node: &Value) -> Option<Self> {
+    /// The first price of the page's own product, which is in stock if any of its offers is.
+    fn in_json_ld(node: &Value) -> Self {
+        let get = |wanted: &str| {
+            node.as_object()
+                .and_then(|fields| fields.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)))
+                .map(|(_, value)| value)
+        };
+        let is_one_of = |name, kinds: &[&str]| {
+            get(name).and_then(text).is_some_and(|kind| kinds.iter().any(|known| kind.ends_with(known)))
+        };
         if let Value::Array(nodes) = node {
-            let offers = || nodes.iter().filter_map(Self::in_json_ld);
-            return offers()
-                .reduce(|first, next| if first.price.is_some() || next.price.is_none() { first } else { next });
+            let offers: Vec<Self> = nodes.iter().map(Self::in_json_ld).collect();
+            let in_stock = offers.iter().filter_map(|offer| offer.in_stock).max();
+            return Self { in_stock, ..offers.into_iter().fold(Self::default(), Self::or) };
+        }
+        if is_one_of("@type", &SITE_TYPES) || is_one_of("priceType", &OTHER_PRICES) {
+            return Self::default();
         }
         let amount = |value: &Value| {
             value
                 .as_number()
                 .map_or_else(|| Number::from_text(value.as_str()?), |number| Number::parse(number.as_str()))
         };
-        let specification = node["priceSpecification"].get(0).unwrap_or(&node["priceSpecification"]);
         let own = Self {
-            price: [&node["price"], &node["lowPrice"], &specification["price"]].into_iter().find_map(amount),
-            currency: text(&node["priceCurrency"]).or(text(&specification["priceCurrency"])).and_then(currency),
-            in_stock: text(&node["availability"]).and_then(in_stock),
+            price: ["price", "lowPrice"].into_iter().find_map(|name| amount(get(name)?)),
+            currency: get("priceCurrency").and_then(text).and_then(currency),
+            in_stock: get("availability").and_then(|stock| text(stock).or(text(&stock["@id"]))).and_then(in_stock),
         };
+        // A PHP array with gaps is written as an object with the key "0".
         let nested =
-            ["offers", "hasVariant", "mainEntity", "@graph"].iter().find_map(|name| Self::in_json_ld(node.get(name)?));
-        let Self { price, currency, in_stock } = nested.unwrap_or_default();
-        let offer = Self {
-            price: own.price.or(price),
-            currency: own.currency.or(currency),
-            in_stock: own.in_stock.or(in_stock),
-        };
-        (offer.price.is_some() || offer.in_stock.is_some()).then_some(offer)
+            ["priceSpecification", "0", "offers", "hasVariant", "mainEntity", "@graph"].into_iter().filter_map(get);
+        nested.map(Self::in_json_ld).fold(own, Self::or)
     }
 
-    /// Takes the first amount in `shown`. If there is none, as in "Sold out", there is no price.
-    pub fn with_shown_price(self, shown: &str, page: &Html) -> Self {
-        let price = amounts(shown).find_map(|amount| {
-            let Some((whole, thousandths)) = amount.split_once(['.', ',']).filter(|(whole, rest)| {
-                (1..=3).contains(&whole.len())
-                    && !whole.starts_with('0')
-                    && rest.len() == 3
-                    && rest.bytes().all(|byte| byte.is_ascii_digit())
-            }) else {
-                return Number::from_text(amount);
-            };
-            let (small, large) =
-                (Number::parse(&format!("{whole}.{thousandths}"))?, Number::parse(&format!("{whole}{thousandths}"))?);
-            Some(if self.has_three_decimals(amount, &small, page) { small } else { large })
-        });
-        Self { price, ..self }
-    }
-
-    /// `2.449` is either two and a bit, or thousands. The markup's price tells best, then the currency and the language.
-    fn has_three_decimals(&self, amount: &str, small: &Number, page: &Html) -> bool {
-        let is_english = page.root_element().attr("lang").is_some_and(|language| language.starts_with("en"));
-        match (&self.price, &self.currency) {
-            (Some(stated), _) if !stated.is_zero() => stated.mean_of(30).is_some_and(|thirtieth| thirtieth < *small),
-            (_, Some(currency)) if THREE_DECIMAL_CURRENCIES.contains(&currency.as_str()) => true,
-            _ => is_english && amount.contains('.'),
+    fn or(self, other: Self) -> Self {
+        Self {
+            price: self.price.or(other.price),
+            currency: self.currency.or(other.currency),
+            in_stock: self.in_stock.or(other.in_stock),
         }
     }
-}
-
-/// The runs of digits and separators in a text, less percentages.
-fn amounts(text: &str) -> impl Iterator<Item = &str> {
-    let is_part = |c: char| c.is_ascii_digit() || matches!(c, '.' | ',' | ' ' | '\'' | '’' | '%');
-    let runs = text.split(move |c| !is_part(c)).map(|run| run.rsplit('%').next().unwrap_or(run));
-    let runs = runs.map(|run| run.trim_matches(|c: char| !c.is_ascii_digit())).filter(|run| !run.is_empty());
-    // A space is either within one amount, as in 1 299, or between two.
-    runs.flat_map(|run| [Some(run), run.split(' ').next()]).flatten()
 }
 
 fn currency(code: &str) -> Option<String> {
@@ -117,7 +102,12 @@ fn currency(code: &str) -> Option<String> {
 }
 
 fn in_stock(availability: &str) -> Option<bool> {
-    let word = availability.rsplit('/').next()?.to_lowercase().replace(|c: char| !c.is_ascii_alphabetic(), "");
+    let word = availability
+        .trim_end_matches('/')
+        .rsplit(['/', ':'])
+        .next()?
+        .to_lowercase()
+        .replace(|c: char| !c.is_ascii_alphabetic(), "");
     [(&IN_STOCK[..], true), (&NOT_IN_STOCK[..], false)]
         .into_iter()
         .find(|(words, _)| words.contains(&word.as_str()))

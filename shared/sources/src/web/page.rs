@@ -10,13 +10,22 @@ use watchbell_domain::served::Served;
 use watchbell_outbound::Response;
 
 use super::offer::Offer;
+use super::shown_price;
 use crate::args::{Args, invalid};
-use crate::html::{self, one_line, text_of};
+use crate::html::{self, one_line, selector, text_of};
+use crate::link::{absolute, base_within};
 use crate::record::tidy;
 use crate::response::{header, media_type, read_markup, upstream_error};
 
 /// The titles of the pages that bot defences send with status 200.
-const BLOCK_TITLES: [&str; 9] = [
+const BLOCK_TITLES: [&str; 16] = [
+    "access to this page has been denied",
+    "bot verification",
+    "checking your browser...",
+    "human verification",
+    "making sure you're not a bot!",
+    "one moment, please...",
+    "request rejected",
     "access denied",
     "are you a robot?",
     "attention required! | cloudflare",
@@ -27,6 +36,9 @@ const BLOCK_TITLES: [&str; 9] = [
     "robot check",
     "vercel security checkpoint",
 ];
+/// What gives away those that keep the site's own title.
+const BLOCK_MARKUP: &str = "form[action*='validateCaptcha'], body > iframe[src*='_Incapsula_Resource']#main-iframe";
+const ITEMS_MAX: usize = 50_000;
 /// These look across the page for each element, so their time grows with the square of its size.
 const SLOW_SELECTORS: [&str; 2] = [":has(", "~"];
 const SLOW_SELECTOR_NODES_MAX: usize = 50_000;
@@ -64,10 +76,11 @@ impl Parts {
                 "a selector with :has() or ~ works on pages of up to {SLOW_SELECTOR_NODES_MAX} nodes"
             )));
         }
-        let title =
-            first(page.root_element(), "head > title").and_then(|title| one_line(&title.text().collect::<String>()));
+        let title = first(page.root_element(), "title:not(svg title)")
+            .and_then(|title| one_line(&title.text().collect::<String>()));
         let is_block = title.as_ref().is_some_and(|title| BLOCK_TITLES.contains(&title.to_lowercase().as_str()));
-        if is_block || header(&response, "cf-mitigated").is_some() {
+        if is_block || first(page.root_element(), BLOCK_MARKUP).is_some() || header(&response, "cf-mitigated").is_some()
+        {
             return Err(upstream_error("the site answered with a block page for bots"));
         }
         let parts = match &self.select {
@@ -85,7 +98,12 @@ impl Parts {
             parts.iter().map(|part| text_of(*part)).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n");
         let mut offer = Offer::in_markup(page);
         if let Some(price) = &self.price {
-            offer = offer.with_shown_price(&text_of(outermost(page.select(price), "price")?[0]), page);
+            let shown = parts.iter().flat_map(|part| part.select(price)).chain(page.select(price)).next();
+            offer.price = shown_price::read(
+                shown.ok_or_else(|| upstream_error("price matches nothing on the page"))?,
+                &offer,
+                page,
+            );
         }
         if self.select.is_none() && text.is_empty() && offer.price.is_none() {
             return Err(upstream_error("the page has no text; it may need scripts, which are not run"));
@@ -95,23 +113,26 @@ impl Parts {
 
     /// With `select` as their container there may be no items. Without it, none means that this is some other page.
     fn list(&self, page: &Html, parts: &[ElementRef<'_>], each: &Selector, url: &Url) -> Result<Served, Problem> {
-        let base = first(page.root_element(), "base[href]").and_then(|base| url.join(base.attr("href")?).ok());
+        let base = base_within(url, first(page.root_element(), "base[href]").and_then(|base| base.attr("href")));
         let elements = outermost(parts.iter().flat_map(|part| part.select(each)), "each");
         let elements = if self.select.is_some() { elements.unwrap_or_default() } else { elements? };
+        if elements.len() > ITEMS_MAX {
+            return Err(upstream_error(format!("each matches over {ITEMS_MAX} elements")));
+        }
         let [headings, links] = ["h1, h2, h3, h4, h5, h6", "a[href]:not([href^='#'])"].map(selector);
         let item = |element: &ElementRef<'_>| -> Value {
             let heading = element.select(&headings).next();
             let own_link = Some(*element).filter(|element| links.matches(element));
             let link = own_link.or_else(|| heading?.select(&links).next()).or_else(|| element.select(&links).next());
-            let target = link.and_then(|link| base.as_ref().unwrap_or(url).join(link.attr("href")?).ok());
+
             let shown = self.price.as_ref().and_then(|price| element.select(price).next());
             tidy(json!({
                 "content": {
                     "title": heading.or(link).and_then(|title| one_line(&text_of(title))),
                     "text": text_of(*element),
-                    "url": target.filter(|target| matches!(target.scheme(), "http" | "https")).map(String::from),
+                    "url": link.and_then(|link| absolute(&base, link.attr("href")?)),
                 },
-                "offer": shown.map(|shown| Offer::default().with_shown_price(&text_of(shown), page)),
+                "offer": {"price": shown.and_then(|shown| shown_price::read(shown, &Offer::default(), page))},
             }))
         };
         Ok(Served::list(elements.iter().map(item).collect()))
@@ -119,7 +140,7 @@ impl Parts {
 }
 
 fn parse(response: &Response) -> Result<Html, Problem> {
-    let text = read_markup(response, "charset=");
+    let text = read_markup(response);
     match media_type(response) {
         Some(kind)
             if [mime::IMAGE, mime::AUDIO, mime::VIDEO].contains(&kind.type_()) || kind.subtype() == mime::PDF =>
@@ -144,10 +165,6 @@ fn outermost<'a>(matches: impl Iterator<Item = ElementRef<'a>>, param: &str) -> 
         .ok_or_else(|| upstream_error(format!("{param} matches nothing on the page")))
 }
 
-pub fn selector(css: &str) -> Selector {
-    Selector::parse(css).expect("the selectors in the code are valid")
-}
-
-pub fn first<'a>(within: ElementRef<'a>, css: &str) -> Option<ElementRef<'a>> {
+fn first<'a>(within: ElementRef<'a>, css: &str) -> Option<ElementRef<'a>> {
     within.select(&selector(css)).next()
 }
