@@ -31,7 +31,7 @@ impl Context {
         if is_last_pass {
             write.delete(chore.key.clone(), chore.unchanged());
             if let Some(unlogged) = &chore.unlogged
-                && self.find_in_log(unlogged).await? != Logged::Yes
+                && write.settle(unlogged).await? != Logged::Yes
             {
                 write.log(&unlogged.account, vec![unlogged.entry.clone()], false);
             }
@@ -40,7 +40,7 @@ impl Context {
             write.queue(&chore.key, chore.due);
             write.save(&mut chore);
         }
-        // A conflict means that a copy of the message has done this.
+        // After a conflict, either a copy of the message has done this or the sweep brings it back.
         write.commit().await.or_else(|error| if error.is_conflict() { Ok(()) } else { Err(error) })
     }
 

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use watchbell_domain::id::{AccountId, RequestId, Stamp};
-use watchbell_domain::time::{DAY, Timestamp};
+use watchbell_domain::time::DAY;
 
 use crate::api::bad_cursor;
 use crate::ports::table::{Expect, Key};
@@ -20,9 +20,7 @@ use crate::{Api, Context, Page, PageRequest, Result, Session};
 
 /// More than a month, so that a key's use in this one can be summed even if no tally was made.
 const KEPT_FOR: Duration = DAY.saturating_mul(35);
-/// A shared item is written within this time of its id being made, or never.
-const SHARED_WRITE_WITHIN: Duration = Duration::from_secs(60);
-/// No item with an id older than this can still be on its way.
+/// Longer than any Lambda function's timeout, so there no item with an older id can still be on its way.
 const SETTLED_AFTER: Duration = Duration::from_secs(120);
 
 impl Write<'_> {
@@ -34,7 +32,7 @@ impl Write<'_> {
 
     fn log_as(&mut self, item: &RequestId, account: &AccountId, entries: Vec<LogEntry>, is_receipt: bool) {
         let expires = (!is_receipt).then(|| self.context.now() + KEPT_FOR);
-        self.put(item_key(account, item), &entries, Expect::Anything).expires = expires;
+        self.put(item_key(account, item), &entries, Expect::Absent).expires = expires;
     }
 }
 
@@ -45,13 +43,13 @@ fn item_key(account: &AccountId, item: &RequestId) -> Key {
 /// Collects the entries of one message's runs.
 #[derive(Default)]
 pub(crate) struct SharedLog {
-    opened: OnceLock<(Arc<RequestId>, Timestamp)>,
+    opened: OnceLock<Arc<RequestId>>,
     entries: Mutex<BTreeMap<AccountId, Vec<LogEntry>>>,
 }
 
 impl SharedLog {
     pub fn promise(&self, context: &Context, account: &AccountId, entry: LogEntry) -> Unlogged {
-        let (item, _) = self.opened.get_or_init(|| (context.open_log_item(), context.now()));
+        let item = self.opened.get_or_init(|| context.open_log_item());
         Unlogged { account: account.clone(), item: RequestId::clone(item), entry }
     }
 
@@ -61,11 +59,8 @@ impl SharedLog {
     }
 
     pub async fn write(self, context: &Context) {
-        let Some((item, opened_at)) = self.opened.get() else { return };
+        let Some(item) = self.opened.get() else { return };
         for (account, entries) in self.entries.into_inner().unwrap_or_else(PoisonError::into_inner) {
-            if context.now().since(*opened_at) > SHARED_WRITE_WITHIN {
-                return;
-            }
             let mut write = Write::new(context);
             write.log_as(item, &account, entries, false);
             if let Err(error) = write.commit().await {
@@ -100,16 +95,24 @@ impl Context {
         let open = self.open_log_items.lock().unwrap_or_else(PoisonError::into_inner);
         open.iter().find_map(|item| item.upgrade()).map_or_else(|| self.new_id(), Arc::unwrap_or_clone)
     }
+}
 
-    pub(crate) async fn find_in_log(&self, unlogged: &Unlogged) -> Result<Logged> {
-        let age = self.now().since(unlogged.entry.at);
+impl Write<'_> {
+    /// Looks for an entry that was left to a shared item. If it says `Never`, this write must log the entry. It then also
+    /// takes the shared item's key, so that a writer that was only very slow cannot log it a second time.
+    pub(crate) async fn settle(&mut self, Unlogged { account, item, entry }: &Unlogged) -> Result<Logged> {
+        let age = self.context.now().since(entry.at);
         if age >= KEPT_FOR - DAY {
             return Ok(Logged::Yes); // Its item may have expired, and so would the entry have.
         }
-        Ok(match self.read::<Vec<LogEntry>>(item_key(&unlogged.account, &unlogged.item)).await? {
-            Some(entries) if entries.iter().any(|entry| entry.id == unlogged.entry.id) => Logged::Yes,
+        Ok(match self.context.read::<Vec<LogEntry>>(item_key(account, item)).await? {
+            Some(entries) if entries.iter().any(|logged| logged.id == entry.id) => Logged::Yes,
+            Some(_) => Logged::Never,
             None if age <= SETTLED_AFTER => Logged::NotYet,
-            _ => Logged::Never,
+            None => {
+                self.log_as(item, account, vec![], false);
+                Logged::Never
+            }
         })
     }
 }

@@ -1,5 +1,5 @@
 //! Bad days, from a seed. Work advances one port call at a time in random order, while messages are lost and repeated,
-//! writes fail or only seem to, and workers die. Then the faults stop, and the books must balance.
+//! writes fail or only seem to, and workers stall or die. Then the faults stop, and the books must balance.
 //!
 //! `WATCHBELL_TEST_SEEDS=0..10000` picks the seeds.
 
@@ -7,7 +7,7 @@ mod audit;
 mod ports;
 
 use std::sync::Arc;
-use std::task::{Context as TaskContext, Waker};
+use std::task::{Context as TaskContext, Poll, Waker};
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
@@ -23,6 +23,7 @@ use self::ports::Outside;
 use crate::support::*;
 
 const STEPS: usize = 4_000;
+const LAMBDA_TIMEOUT: Duration = Duration::from_secs(70);
 const GRANTED: u64 = 60;
 const MONITORS_MAX: usize = 4;
 
@@ -34,6 +35,9 @@ struct Simulation {
     /// A metered account and an unmetered one.
     users: [Client; 2],
     tasks: Vec<LocalBoxFuture<'static, ()>>,
+    /// One machine can sleep, and go on with its work after the leases have expired. Lambda ends it instead.
+    one_machine: bool,
+    stalled: Vec<LocalBoxFuture<'static, ()>>,
 }
 
 #[test]
@@ -52,7 +56,7 @@ fn bad_days_lose_nothing_and_charge_nothing_twice() {
     }
     println!("{totals:?}");
     assert!(
-        totals.changes > 0 && totals.retried > 0 && totals.deleted > 0,
+        totals.changes > 0 && totals.retried > 0 && totals.dropped > 0 && totals.deleted > 0,
         "the simulation did too little: {totals:?}"
     );
 }
@@ -69,7 +73,8 @@ fn finish<T>(work: impl Future<Output = T>) -> T {
 impl Simulation {
     fn new(seed: u64) -> Self {
         let outside = Arc::new(Outside::new(seed));
-        let options = Options { sole_process: false, events_to_bus: true, reply_bytes_max: usize::MAX };
+        let one_machine = seed % 2 == 1;
+        let options = Options { sole_process: one_machine, events_to_bus: true, reply_bytes_max: usize::MAX };
         let context =
             Context::new(outside.clone(), outside.clone(), outside.clock.clone(), StdRng::seed_from_u64(seed), options);
         let runner = Arc::new(Runner::new(context.clone(), outside.clone()));
@@ -82,7 +87,16 @@ impl Simulation {
                 json!({"credits": credits, "monitor_limit": if credits.is_null() { 100 } else { MONITORS_MAX - 1 }}),
             ))
         });
-        Self { outside, scheduler: Arc::new(Scheduler::new(context)), runner, deliverer, users, tasks: vec![] }
+        Self {
+            outside,
+            scheduler: Arc::new(Scheduler::new(context)),
+            runner,
+            deliverer,
+            users,
+            tasks: vec![],
+            one_machine,
+            stalled: vec![],
+        }
     }
 
     fn step(&mut self) {
@@ -92,7 +106,11 @@ impl Simulation {
             3..5 => outside.change_a_source(),
             5 if !self.tasks.is_empty() => drop(self.tasks.swap_remove(outside.pick(self.tasks.len()))),
             6 => outside.clock.skip(SECOND * outside.pick(100) as u32),
-            7..20 => self.take_message(),
+            7..9 if self.one_machine && !self.tasks.is_empty() => {
+                self.stalled.push(self.tasks.swap_remove(outside.pick(self.tasks.len())))
+            }
+            9 if outside.pick(4) == 0 => self.tasks.append(&mut self.stalled),
+            10..20 => self.take_message(),
             _ if self.tasks.is_empty() && !outside.has_message_due() => self.pass_time(),
             _ if self.tasks.is_empty() => self.take_message(),
             _ => {
@@ -104,17 +122,27 @@ impl Simulation {
         }
     }
 
+    fn start(&mut self, work: impl Future<Output = ()> + 'static) {
+        let (clock, limit) = (self.outside.clock.clone(), if self.one_machine { DAY * 365 } else { LAMBDA_TIMEOUT });
+        let (ends_at, mut work) = (clock.now() + limit, Box::pin(work));
+        let until_ended =
+            std::future::poll_fn(
+                move |task| if clock.now() >= ends_at { Poll::Ready(()) } else { work.as_mut().poll(task) },
+            );
+        self.tasks.push(until_ended.boxed_local());
+    }
+
     fn pass_time(&mut self) {
         self.outside.clock.skip(SECOND * self.outside.pick(400) as u32);
         let scheduler = self.scheduler.clone();
-        self.tasks.push(async move { drop(scheduler.tick().await) }.boxed_local());
+        self.start(async move { drop(scheduler.tick().await) });
     }
 
     fn take_message(&mut self) {
         let Some(delayed) = self.outside.receive() else { return };
         let worker: Arc<dyn Worker> =
             if delayed.lane == Lane::Runs { self.runner.clone() } else { self.deliverer.clone() };
-        self.tasks.push(async move { drop(worker.handle(&delayed.message).await) }.boxed_local());
+        self.start(async move { drop(worker.handle(&delayed.message).await) });
     }
 
     fn call_api(&mut self) {
@@ -132,7 +160,8 @@ impl Simulation {
             let answer = match outside.pick(14) {
                 0 => user.delete(&path).await,
                 1 => user.patch(&path, json!({"status": "paused"})).await,
-                2..5 => user.patch(&path, json!({"status": "active", "webhook": {"url": "hook"}})).await,
+                2..4 => user.patch(&path, json!({"status": "active"})).await,
+                4 => user.patch(&path, json!({"webhook": {"url": "hook"}})).await,
                 5 => {
                     user.patch(&path, json!({"rules": [{"on": "field_change", "field": "n"}], "name": "edited"})).await
                 }
@@ -144,12 +173,12 @@ impl Simulation {
                 outside.state().deleted.extend(id.map(str::to_owned));
             }
         };
-        self.tasks.push(call.boxed_local());
+        self.start(call);
     }
 
     /// Lets the work in hand end, runs each unmetered monitor once more, and waits out the longest ladder.
     fn recover(&mut self) {
-        self.tasks.drain(..).for_each(finish);
+        finish(futures::future::join_all(self.tasks.drain(..).chain(self.stalled.drain(..))));
         self.run_calmly(MINUTE * 20, MINUTE);
         self.set_all(&self.users[1], "active");
         self.run_calmly(MINUTE * 20, MINUTE);

@@ -26,6 +26,8 @@ pub struct Outside {
     pub clock: Arc<ManualClock>,
     pub table: MemoryTable,
     state: Mutex<State>,
+    /// On some days receivers are down for long enough to be disabled.
+    refusal_percent: usize,
 }
 
 pub struct State {
@@ -52,7 +54,12 @@ impl Outside {
             bus: vec![],
             deleted: vec![],
         };
-        Self { table: MemoryTable::new(clock.clone()), clock, state: Mutex::new(state) }
+        Self {
+            table: MemoryTable::new(clock.clone()),
+            clock,
+            state: Mutex::new(state),
+            refusal_percent: if seed.is_multiple_of(3) { 95 } else { 45 },
+        }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -198,7 +205,7 @@ impl Sender for Outside {
     }
 
     async fn post(&self, post: Post) -> Sent {
-        let accepted = !self.strikes(45);
+        let accepted = !self.strikes(self.refusal_percent);
         self.state().posted.push((post.body, accepted));
         yield_now().await;
         Sent::Answered(if accepted { 200 } else { 503 })

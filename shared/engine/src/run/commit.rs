@@ -242,7 +242,7 @@ impl<'a> Draft<'a> {
         };
         let mut entries = vec![];
         if let Some(earlier) = self.state.unlogged.take() {
-            match context.find_in_log(&earlier).await? {
+            match self.write.settle(&earlier).await? {
                 Logged::Yes => {}
                 Logged::NotYet => self.state.unlogged = Some(earlier),
                 Logged::Never => entries.push(earlier.entry),
