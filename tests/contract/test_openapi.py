@@ -52,6 +52,8 @@ def test_replies_keep_to_the_document(api, peer, tmp_path):
     }
     command = ["schemathesis", "run", f"{api.url}/openapi.json", "--checks", ",".join(CHECKS), "--seed", "1"]
     command += ["--max-examples", os.environ.get("EXAMPLES", "30"), "--phases", "examples,coverage,fuzzing"]
+    # It discards many of its own strings as unfit for a path, which says nothing about the server.
+    command += ["--suppress-health-check", "filter_too_much"]
     for name, value in api.headers.items():
         command += ["--header", f"{name}: {value}"]
     assert subprocess.run(command, env=environment, cwd=tmp_path, check=False).returncode == 0
