@@ -47,7 +47,7 @@ async fn damaged_input_is_read_or_refused() {
                 <pubDate>1 Jan 2024 10:00 +0100</pubDate><description>&lt;b>é<!--é--></description></item></channel></rss>";
     let page = r#"<script type="application/ld+json">{"offers":[{"price":"1.5"}]}</script><base href=/é/><li><a href=é>é</a><b>€ 1.299<sup>50</sup></b>"#;
     let json = r#"{"é":[{"id":"\ud83d\ude42","p":"-$1,299.50","n":-1.5e3},{"id":1}]}"#;
-    let cases: [(&str, &str, &[(&str, &str)]); 3] = [
+    let cases: [(_, _, &[_]); 3] = [
         ("feed", feed, &[]),
         ("page", page, &[("each", "li"), ("price", "b")]),
         ("json", json, &[("select", "$['é'][?@.id!='é']"), ("numbers", "p")]),
