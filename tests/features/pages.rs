@@ -8,6 +8,7 @@ on_both!(
     the_offer_comes_from_the_markup,
     or_from_the_price_that_is_shown,
     each_makes_a_list,
+    a_long_list_is_whole_and_holds_no_secret,
     the_wrong_page_is_a_failed_run,
 );
 
@@ -137,6 +138,15 @@ async fn each_makes_a_list(world: &World) {
         .monitor(&*page(3), json!({"endpoint": "page", "params": {"each": "ul li", "price": "b"}, "rules": rules}))
         .await;
     assert_eq!(each(&monitor.sees(&*page(2)).await["matched_rules"], "/items/0/from"), json!([3]));
+}
+
+async fn a_long_list_is_whole_and_holds_no_secret(world: &World) {
+    let page: String = (0..600).map(|n| format!("<li>{n} hunter22")).collect();
+    let params = [("each", "li"), ("secrets", r#"{"key": "hunter22"}"#), ("headers", r#"{"x-key": "{{key}}"}"#)];
+    let items: Vec<_> = (0..600).map(|n| json!({"content": {"text": format!("{n} [secret]")}})).collect();
+    assert_eq!(world.read_web("page", &*page, &params).await.data(), json!({"items": items}));
+    let text = world.read_web("page", "<p>hunter22", &params[1..]).await.data()["content"]["text"].take();
+    assert_eq!(text, "[secret]");
 }
 
 async fn the_wrong_page_is_a_failed_run(world: &World) {

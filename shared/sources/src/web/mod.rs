@@ -62,7 +62,7 @@ pub fn endpoints() -> Vec<Endpoint> {
             text("price", "A CSS selector for the price that the page shows, in place of the one in its markup."),
         ],
         check: |args| page::Parts::from_args(args).map(drop),
-        read: |response, args, redactor| Ok(blanked(page::Parts::from_args(args)?.read(response)?, redactor)),
+        read: |response, args, redactor| page::Parts::from_args(args)?.read(response, redactor),
     };
     vec![
         endpoint("web/json", "Any JSON document, or the part that a JSONPath selects", json),

@@ -10,11 +10,12 @@ use watchbell_domain::served::Served;
 use watchbell_outbound::Response;
 
 use super::offer::Offer;
-use super::shown_price;
+use super::{blanked, shown_price};
 use crate::args::{Args, invalid};
 use crate::html::{self, one_line, selector, text_of};
 use crate::link::{absolute, base_within};
 use crate::record::tidy;
+use crate::redaction::Redactor;
 use crate::response::{header, media_type, read_markup, upstream_error};
 
 /// The titles of the pages that bot defences send with status 200.
@@ -69,7 +70,7 @@ impl Parts {
         Ok(Self { select, each, price: parse("price")?, is_slow })
     }
 
-    pub fn read(&self, response: Response) -> Result<Served, Problem> {
+    pub fn read(&self, response: Response, redactor: &Redactor) -> Result<Served, Problem> {
         let page = parse(&response)?;
         if self.is_slow && page.tree.nodes().len() > SLOW_SELECTOR_NODES_MAX {
             return Err(upstream_error(format!(
@@ -88,8 +89,8 @@ impl Parts {
             None => vec![page.root_element()],
         };
         match &self.each {
-            Some(each) => self.list(&page, &parts, each, &response.url),
-            None => self.record(&page, &parts, title),
+            Some(each) => self.list(&page, &parts, each, &response.url, redactor),
+            None => self.record(&page, &parts, title).map(|record| blanked(record, redactor)),
         }
     }
 
@@ -112,7 +113,14 @@ impl Parts {
     }
 
     /// With `select` as their container there may be no items. Without it, none means that this is some other page.
-    fn list(&self, page: &Html, parts: &[ElementRef<'_>], each: &Selector, url: &Url) -> Result<Served, Problem> {
+    fn list(
+        &self,
+        page: &Html,
+        parts: &[ElementRef<'_>],
+        each: &Selector,
+        url: &Url,
+        redactor: &Redactor,
+    ) -> Result<Served, Problem> {
         let base = base_within(url, first(page.root_element(), "base[href]").and_then(|base| base.attr("href")));
         let elements = outermost(parts.iter().flat_map(|part| part.select(each)), "each");
         let elements = if self.select.is_some() { elements.unwrap_or_default() } else { elements? };
@@ -135,7 +143,12 @@ impl Parts {
                 "offer": {"price": shown.and_then(|shown| shown_price::read(shown, &Offer::default(), page))},
             }))
         };
-        Ok(Served::list(elements.iter().map(item).collect()))
+        let mut list = Served::list(Vec::new());
+        for mut item in elements.iter().map(item) {
+            redactor.blank(&mut item);
+            list.push(item);
+        }
+        Ok(list)
     }
 }
 
