@@ -1,0 +1,64 @@
+//! Recognizes page titles that are not headlines. They are hidden from search, so doubt means no.
+
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+use watchbell_domain::news::words::fold;
+
+use super::site_name::{names_outlet, without_site_name};
+
+/// One a line. A title is boilerplate if it is one of these, with at most a date and filler around it.
+static PHRASES: LazyLock<HashSet<&str>> = LazyLock::new(|| include_str!("boilerplate_phrases.txt").lines().collect());
+static SECTION_WORDS: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("section_words.txt").split_whitespace().collect());
+static DATE_WORDS: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| include_str!("date_words.txt").split_whitespace().collect());
+
+const SIGN_UP_OPENINGS: [&str; 5] = ["subscribe to ", "subscribe now ", "subscribe today ", "log in to ", "login to "];
+
+/// Whether `title` is surely a paywall, an error, a section or a recurring digest.
+pub fn is_boilerplate(title: &str, outlet: &str) -> bool {
+    let title = without_site_name(title, outlet);
+    let folded = fold(title);
+    let words: Vec<_> = folded.split_whitespace().filter(|word| !is_date_or_filler(word)).collect();
+    if words.is_empty() {
+        // A figure alone, such as `1984`, may be a title.
+        return folded.is_empty()
+            || folded == "404"
+            || folded.split(' ').any(|word| DATE_WORDS.contains(word) && word.len() > 3);
+    }
+    let phrase = words.join(" ");
+    PHRASES.contains(phrase.as_str())
+        || words.iter().all(|word| SECTION_WORDS.contains(word))
+        || (phrase.ends_with(" news summary") && words.len() <= 6)
+        || is_sign_up(&folded, title, outlet)
+        || is_archive(title)
+        || names_outlet(title, outlet)
+}
+
+fn is_date_or_filler(word: &str) -> bool {
+    let unit = word.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    DATE_WORDS.contains(word)
+        || (unit.len() < word.len() && matches!(unit, "" | "st" | "nd" | "rd" | "th" | "am" | "pm"))
+}
+
+/// `Subscribe to Netflix and pay more` could be a headline, so what follows must be short or the outlet's name.
+fn is_sign_up(folded: &str, title: &str, outlet: &str) -> bool {
+    let Some(rest) = SIGN_UP_OPENINGS.iter().find_map(|opening| folded.strip_prefix(opening)) else { return false };
+    let is_sentence = title.contains([',', '?']) || rest.split(' ').count() > 5;
+    !is_sentence || names_outlet(rest, outlet)
+}
+
+/// A blog's list of posts, as `Jane Doe Archives`, unlike `Fire Hits National Archives`.
+fn is_archive(title: &str) -> bool {
+    const REAL: [&str; 16] = [
+        "national", "state", "city", "the", "its", "his", "her", "their", "secret", "from", "in", "to", "of", "opens",
+        "digital", "vatican",
+    ];
+    let Some(subject) = title.strip_suffix(" Archives").or(title.split_once(" Archives - Page ").map(|parts| parts.0))
+    else {
+        return false;
+    };
+    let subject = fold(subject);
+    subject.split(' ').count() <= 3 && !subject.split(' ').any(|word| REAL.contains(&word))
+}

@@ -1,0 +1,97 @@
+//! Sorts headlines into stories as they arrive. It knows nothing of storage: the open stories are its whole state.
+
+mod boilerplate;
+mod likeness;
+mod open;
+mod reading;
+mod site_name;
+mod story;
+mod vocabulary;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use watchbell_domain::time::{HOUR, Timestamp};
+
+pub use self::boilerplate::is_boilerplate;
+use self::open::OpenStories;
+use self::reading::Reading;
+pub use self::site_name::without_site_name;
+pub use self::story::Story;
+
+/// How long a story takes articles after its last one.
+pub const OPEN_FOR: Duration = HOUR.saturating_mul(72);
+
+/// What clustering needs to know of an article.
+pub struct Headline<'a> {
+    /// Unique and rising. A story's id is the number of its first article.
+    pub number: u64,
+    /// As published.
+    pub title: &'a str,
+    pub url: &'a str,
+    /// The registrable domain.
+    pub outlet: &'a str,
+    pub published_at: Timestamp,
+    pub indexed_at: Timestamp,
+    /// Folded persons, organizations and cities from the body, where the feed has them.
+    pub names: Vec<&'a str>,
+}
+
+/// Where one batch went.
+pub struct Assignment {
+    /// One for each headline, in the batch's order.
+    pub story_ids: Vec<u64>,
+    /// The new state of each story touched, sorted by id.
+    pub stories: Vec<Story>,
+    /// Each story touched as it was before, or `None` if the batch began it.
+    before: BTreeMap<u64, Option<Story>>,
+}
+
+/// The stories that can still be joined.
+#[derive(Default)]
+pub struct Clusters {
+    open: OpenStories,
+}
+
+impl Clusters {
+    /// Inserts a stored story, or replaces the one with its id. The order of restoring makes no difference.
+    pub fn restore(&mut self, story: Story) {
+        self.open.put(story);
+    }
+
+    /// Forgets the stories last touched before `time`.
+    pub fn close_before(&mut self, time: Timestamp) {
+        self.open.close_before(time);
+    }
+
+    /// Gives each headline a story. How a stream is cut into batches makes no difference.
+    pub fn assign(&mut self, batch: &[Headline<'_>]) -> Assignment {
+        let mut in_order: Vec<_> = batch.iter().enumerate().collect();
+        in_order.sort_by_key(|(_, headline)| headline.number);
+
+        let mut story_ids = vec![0; batch.len()];
+        let mut before = BTreeMap::new();
+        for (position, headline) in in_order {
+            let reading = Reading::of(headline);
+            self.open.sort_postings(&reading.terms);
+            let joined = likeness::story_to_join(&self.open, &reading);
+            let mut story = joined.cloned().unwrap_or_else(|| Story::empty(headline));
+            before.entry(story.id).or_insert_with(|| joined.cloned());
+            story.add(headline, &reading);
+            story_ids[position] = story.id;
+            self.open.put(story);
+        }
+        let stories = before.keys().filter_map(|&id| self.open.get(id)).cloned().collect();
+        Assignment { story_ids, stories, before }
+    }
+
+    /// Takes back the latest batch, which was not published.
+    pub fn undo(&mut self, assignment: Assignment) {
+        for (id, before) in assignment.before {
+            match before {
+                Some(story) => self.open.put(story),
+                None => self.open.remove(id),
+            }
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! The open stories, and the look-ups derived from them. No answer depends on the order they were put in.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
+
+use foldhash::HashMap;
+use watchbell_domain::time::{DAY, Timestamp};
+
+use super::OPEN_FOR;
+use super::reading::Term;
+use super::story::Story;
+
+/// How many of a term's latest stories are looked at, which bounds the work on a frequent word.
+const POSTINGS_READ_MAX: usize = 64;
+
+/// A place in `OpenStories::stories`: half the size of an id, and found without hashing.
+type Slot = u32;
+
+#[derive(Default)]
+pub struct OpenStories {
+    stories: Vec<Option<Story>>,
+    /// Each slot's `reworded_by`, kept apart so that searching postings stays in the cache.
+    ranks: Vec<u64>,
+    free: Vec<Slot>,
+    by_id: HashMap<u64, Slot>,
+    by_touch: BTreeSet<(Timestamp, Slot)>,
+    by_fingerprint: BTreeSet<(u64, Slot)>,
+    by_term: HashMap<u32, Postings>,
+    by_day: BTreeMap<i64, Traffic>,
+}
+
+/// How much news there is around some time.
+#[derive(Default, Clone, Copy)]
+pub struct Traffic {
+    pub stories: u64,
+    pub wordings: u64,
+}
+
+/// The stories that hold a term, by rising rank. Restoring only appends, and sorting waits until it is needed.
+#[derive(Default)]
+struct Postings {
+    slots: VecDeque<Slot>,
+    is_unsorted: bool,
+}
+
+impl Postings {
+    fn sort(&mut self, ranks: &[u64]) {
+        if std::mem::take(&mut self.is_unsorted) {
+            self.slots.make_contiguous().sort_by_key(|&slot| (ranks[slot as usize], slot));
+        }
+    }
+
+    fn push(&mut self, slot: Slot, ranks: &[u64]) {
+        self.is_unsorted |= self.slots.back().is_some_and(|&last| ranks[last as usize] >= ranks[slot as usize]);
+        self.slots.push_back(slot);
+    }
+
+    fn remove(&mut self, slot: Slot, ranks: &[u64]) {
+        self.sort(ranks);
+        let order = |&slot: &Slot| (ranks[slot as usize], slot);
+        if let Ok(position) = self.slots.binary_search_by_key(&order(&slot), order) {
+            self.slots.remove(position);
+        }
+        if self.slots.len() * 4 < self.slots.capacity() {
+            self.slots.shrink_to(self.slots.len() * 2);
+        }
+    }
+}
+
+impl OpenStories {
+    pub fn len(&self) -> usize {
+        self.by_id.len()
+    }
+
+    pub fn get(&self, id: u64) -> Option<&Story> {
+        self.at(*self.by_id.get(&id)?)
+    }
+
+    fn at(&self, slot: Slot) -> Option<&Story> {
+        self.stories[slot as usize].as_ref()
+    }
+
+    pub fn put(&mut self, story: Story) {
+        self.remove(story.id);
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.stories.push(None);
+            self.ranks.push(0);
+            (self.stories.len() - 1) as Slot
+        });
+        self.ranks[slot as usize] = story.reworded_by;
+        self.by_id.insert(story.id, slot);
+        self.by_touch.insert((story.touched_at, slot));
+        self.by_fingerprint.extend(story.fingerprints.iter().map(|&fingerprint| (fingerprint, slot)));
+        for term in &story.terms {
+            self.by_term.entry(term.key).or_default().push(slot, &self.ranks);
+        }
+        if story.wordings > 0 {
+            let traffic = self.by_day.entry(day_of(story.newest.0)).or_default();
+            traffic.stories += 1;
+            traffic.wordings += u64::from(story.wordings);
+        }
+        self.stories[slot as usize] = Some(story);
+    }
+
+    pub fn remove(&mut self, id: u64) {
+        if let Some(&slot) = self.by_id.get(&id) {
+            self.vacate(slot);
+        }
+    }
+
+    pub fn close_before(&mut self, time: Timestamp) {
+        while let Some(&(_, slot)) = self.by_touch.first().filter(|(touched_at, _)| *touched_at < time) {
+            self.vacate(slot);
+        }
+    }
+
+    fn vacate(&mut self, slot: Slot) {
+        let story = self.stories[slot as usize].take().expect("the look-ups name only filled slots");
+        self.free.push(slot);
+        self.by_id.remove(&story.id);
+        self.by_touch.remove(&(story.touched_at, slot));
+        for &fingerprint in &story.fingerprints {
+            self.by_fingerprint.remove(&(fingerprint, slot));
+        }
+        for term in &story.terms {
+            if let Entry::Occupied(mut postings) = self.by_term.entry(term.key) {
+                postings.get_mut().remove(slot, &self.ranks);
+                if postings.get().slots.is_empty() {
+                    postings.remove();
+                }
+            }
+        }
+        let day = day_of(story.newest.0);
+        if let Some(traffic) = self.by_day.get_mut(&day).filter(|_| story.wordings > 0) {
+            traffic.stories -= 1;
+            traffic.wordings -= u64::from(story.wordings);
+            if traffic.stories == 0 {
+                self.by_day.remove(&day);
+            }
+        }
+    }
+
+    /// The traffic on the days that an article published at `time` can reach.
+    pub fn traffic_around(&self, time: Timestamp) -> Traffic {
+        let reach = (OPEN_FOR.as_secs() / DAY.as_secs()) as i64;
+        self.by_day.range(day_of(time) - reach..=day_of(time) + reach).fold(Traffic::default(), |sum, (_, day)| {
+            Traffic { stories: sum.stories + day.stories, wordings: sum.wordings + day.wordings }
+        })
+    }
+
+    pub fn count_holding(&self, key: u32) -> usize {
+        self.by_term.get(&key).map_or(0, |postings| postings.slots.len())
+    }
+
+    pub fn with_fingerprint(&self, fingerprint: u64) -> impl Iterator<Item = &Story> {
+        self.by_fingerprint.range((fingerprint, 0)..=(fingerprint, Slot::MAX)).filter_map(|&(_, slot)| self.at(slot))
+    }
+
+    /// Must come before `sharing_most` is asked about these terms.
+    pub fn sort_postings(&mut self, terms: &[Term]) {
+        for term in terms {
+            if let Some(postings) = self.by_term.get_mut(&term.key) {
+                postings.sort(&self.ranks);
+            }
+        }
+    }
+
+    /// Stories that hold any of the keys, those with the greatest sum of their values first.
+    pub fn sharing_most(&self, keys: impl Iterator<Item = (u32, f32)>) -> impl Iterator<Item = &Story> {
+        let mut sums = HashMap::<Slot, u32>::with_capacity_and_hasher(8 * POSTINGS_READ_MAX, Default::default());
+        for (key, value) in keys {
+            let Some(postings) = self.by_term.get(&key) else { continue };
+            for &slot in postings.slots.iter().rev().take(POSTINGS_READ_MAX) {
+                *sums.entry(slot).or_default() += value as u32;
+            }
+        }
+        let ranked = sums.into_iter().map(|(slot, sum)| (sum, self.ranks[slot as usize], slot));
+        let mut ranked: BinaryHeap<_> = ranked.collect();
+        std::iter::from_fn(move || ranked.pop()).filter_map(|(_, _, slot)| self.at(slot))
+    }
+}
+
+fn day_of(time: Timestamp) -> i64 {
+    time.seconds().div_euclid(DAY.as_secs() as i64)
+}
