@@ -20,6 +20,16 @@ Parameters:
     MaxValue: 1000
     Default: 2
     Description: Deliverer invocations at once
+  Gdelt:
+    Type: String
+    AllowedValues: [auto, always, "off"]
+    Default: auto
+    Description: When GDELT is polled. auto is while a watch exists, and for a day after a story query
+  GdeltTranslations:
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
+    Description: Whether GDELT's feed of other languages is read too
 
 Conditions:
   HasBus: !Equals [!Ref EventsToBus, "true"]
@@ -39,6 +49,9 @@ Globals:
         WATCHBELL_RUNS_QUEUE: !Ref RunsQueue
         WATCHBELL_DELIVERIES_QUEUE: !Ref DeliveriesQueue
         WATCHBELL_EVENT_BUS: !If [HasBus, !Ref Bus, ""]
+        WATCHBELL_BUCKET: !Ref Segments
+        WATCHBELL_GDELT: !Ref Gdelt
+        WATCHBELL_GDELT_TRANSLATIONS: !Ref GdeltTranslations
         WATCHBELL_PARAMETER_PATH: !Sub /watchbell/${AWS::StackName}
 
 Resources:
@@ -64,6 +77,15 @@ Resources:
           Projection: {ProjectionType: KEYS_ONLY}
       TimeToLiveSpecification: {AttributeName: ttl, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
+
+  # The story index. The indexer deletes what the table no longer names.
+  Segments:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      PublicAccessBlockConfiguration:
+        {BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true}
 
   # A queue's visibility timeout is six times its function's timeout, as AWS advises.
   RunsQueue:
@@ -99,6 +121,8 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       CodeUri: target/lambda/watchbell-api
+      # Posting articles loads three days of stories.
+      MemorySize: 1024
       Timeout: 29
       Environment:
         Variables:
@@ -125,6 +149,13 @@ Resources:
             - Effect: Allow
               Action: sqs:SendMessage
               Resource: [!GetAtt RunsQueue.Arn, !GetAtt DeliveriesQueue.Arn]
+            - Effect: Allow
+              Action: [s3:GetObject, s3:PutObject]
+              Resource: !Sub "${Segments.Arn}/*"
+            # Without this S3 answers 403 for a missing segment, which would pass for an outage.
+            - Effect: Allow
+              Action: s3:ListBucket
+              Resource: !GetAtt Segments.Arn
             - Effect: Allow
               Action: ssm:GetParametersByPath
               Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/watchbell/${AWS::StackName}
@@ -175,6 +206,12 @@ Resources:
               Action: sqs:SendMessage
               Resource: [!GetAtt RunsQueue.Arn, !GetAtt DeliveriesQueue.Arn]
             - Effect: Allow
+              Action: s3:GetObject
+              Resource: !Sub "${Segments.Arn}/*"
+            - Effect: Allow
+              Action: s3:ListBucket
+              Resource: !GetAtt Segments.Arn
+            - Effect: Allow
               Action: ssm:GetParametersByPath
               Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/watchbell/${AWS::StackName}
 
@@ -205,6 +242,32 @@ Resources:
             - Effect: Allow
               Action: events:PutEvents
               Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/${AWS::StackName}
+
+  IndexerFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      CodeUri: target/lambda/watchbell-indexer
+      # One whole vCPU.
+      MemorySize: 1769
+      # A round begins nothing after 45 s, and a download may take 120.
+      Timeout: 200
+      # The next round takes up what a failed one left.
+      EventInvokeConfig: {MaximumRetryAttempts: 0, MaximumEventAgeInSeconds: 60}
+      Events:
+        Tick:
+          Type: ScheduleV2
+          Properties: {ScheduleExpression: rate(1 minute)}
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:BatchGetItem, dynamodb:PutItem, dynamodb:Query]
+              Resource: !GetAtt Table.Arn
+            - Effect: Allow
+              Action: [s3:DeleteObject, s3:GetObject, s3:PutObject]
+              Resource: !Sub "${Segments.Arn}/*"
+            - Effect: Allow
+              Action: s3:ListBucket
+              Resource: !GetAtt Segments.Arn
 
 Outputs:
   Url:

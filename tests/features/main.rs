@@ -19,6 +19,7 @@ mod json_source;
 mod lifecycle;
 mod limits;
 mod mangled;
+mod news;
 mod notices;
 mod openapi;
 mod operator_endpoints;

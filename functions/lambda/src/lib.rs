@@ -5,8 +5,9 @@ use std::sync::Arc;
 use aws_lambda_events::sqs::SqsEvent;
 use lambda_runtime::{Error, LambdaEvent, service_fn};
 use watchbell_app::{Adapters, Assembly, AwsSettings, Host, Settings, SystemClock, SystemNetwork, logging};
-use watchbell_aws::{DynamoTable, EventBridgeBus, ParameterStore, SdkConfig, SqsQueue};
+use watchbell_aws::{DynamoTable, EventBridgeBus, ObjectStore, ParameterStore, SdkConfig, SqsQueue};
 use watchbell_engine::Worker;
+use watchbell_engine::ports::BoxError;
 use watchbell_engine::ports::secrets::Secrets;
 use watchbell_engine::ports::sender::Bus;
 
@@ -34,6 +35,11 @@ impl Function {
 
     pub fn bus(&self) -> Option<Arc<dyn Bus>> {
         Some(Arc::new(EventBridgeBus::new(&self.config, self.resources.event_bus.clone()?)))
+    }
+
+    pub fn segments(&self) -> Box<impl Fn() -> Result<Arc<dyn ObjectStore>, BoxError> + use<>> {
+        let bucket = self.resources.bucket.clone();
+        Box::new(move || watchbell_aws::open_bucket(&bucket))
     }
 
     pub fn secrets(&self) -> Arc<dyn Secrets> {

@@ -1,4 +1,4 @@
-//! The scheduler and the two workers, as tasks of one process.
+//! The scheduler, the indexer and the two workers, as tasks of one process.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use tokio_util::task::TaskTracker;
 use watchbell_engine::ports::queue::{Delayed, Lane};
 use watchbell_engine::{Deliverer, Runner, Scheduler, Worker};
 use watchbell_local::MemoryQueue;
+use watchbell_news::NewsIndex;
 
 pub async fn tick(scheduler: Scheduler) -> Infallible {
     loop {
@@ -14,6 +15,17 @@ pub async fn tick(scheduler: Scheduler) -> Infallible {
         if let Err(error) = scheduler.tick().await {
             tracing::error!(%error, "the scheduler's tick failed");
         }
+    }
+}
+
+pub async fn index(index: Arc<NewsIndex>) -> Infallible {
+    loop {
+        // A task of its own, so that a panic costs one round.
+        let round = index.clone();
+        if let Ok(Err(error)) = tokio::spawn(async move { round.tick().await }).await {
+            tracing::error!(%error, "the indexer's round failed");
+        }
+        drop(tokio::time::timeout(NewsIndex::TICK, index.woken()).await);
     }
 }
 

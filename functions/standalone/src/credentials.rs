@@ -33,7 +33,7 @@ impl Credentials {
         Ok((credentials, are_new))
     }
 
-    fn load(file: &Path) -> Result<Option<Self>> {
+    pub fn load(file: &Path) -> Result<Option<Self>> {
         let read = match std::fs::read(file) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             read => read.map_err(anyhow::Error::from).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)),

@@ -1,4 +1,4 @@
-//! The folder that holds the database and the first credentials.
+//! The folder that holds the database, the story index and the first credentials.
 
 use std::fs::{DirBuilder, OpenOptions};
 use std::path::PathBuf;
@@ -15,6 +15,10 @@ impl DataFolder {
 
     pub fn database(&self) -> PathBuf {
         self.0.join("watchbell.db")
+    }
+
+    pub fn segments(&self) -> PathBuf {
+        self.0.join("news")
     }
 
     pub fn credentials(&self) -> PathBuf {

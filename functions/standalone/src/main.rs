@@ -1,8 +1,10 @@
 //! The `watchbell` command.
 
 mod background;
+mod connection;
 mod credentials;
 mod data_folder;
+mod ingest;
 mod serve;
 
 use std::process::ExitCode;
@@ -25,11 +27,14 @@ struct Cli {
 enum Command {
     /// Run the API, the scheduler and the workers on this machine
     Serve(serve::Args),
+    /// Send files of news articles to a running server
+    Ingest(ingest::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Serve(args) => serve::run(args),
+        Command::Ingest(args) => ingest::run(args),
     };
     outcome.map_or_else(
         |error| {

@@ -59,8 +59,10 @@ async fn serve(args: Args) -> Result<()> {
     let (queue, secrets) = (Arc::new(MemoryQueue::new(clock.clone())), EnvironmentSecrets::read());
     let adapters = Adapters { table: Arc::new(table), queue: queue.clone(), clock, network: Arc::new(SystemNetwork) };
     let assembly = Assembly::new(settings, Host::OneMachine, adapters);
+    let segments = folder.segments();
+    let index = assembly.news_index(Box::new(move || watchbell_local::open_folder(&segments)));
     let (runner, deliverer, scheduler) =
-        (assembly.runner(Arc::new(secrets.clone())), assembly.deliverer(None), assembly.scheduler());
+        (assembly.runner(Arc::new(secrets.clone()), index.clone()), assembly.deliverer(None), assembly.scheduler());
     let api = assembly.api(runner.clone(), deliverer.clone());
     let (credentials, are_new) =
         Credentials::load_or_create(&folder.credentials(), &api, url_of(listener.local_addr()?)).await?;
@@ -80,6 +82,7 @@ async fn serve(args: Args) -> Result<()> {
     tokio::select! {
         stopped = tokio::spawn(axum::serve(listener, router).into_future()) => stopped??,
         never = background::tick(scheduler) => match never {},
+        never = background::index(index) => match never {},
         never = background::work(queue, runner, deliverer, tasks.clone()) => match never {},
         signal = stop_signal() => signal?,
     }

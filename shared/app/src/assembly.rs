@@ -10,6 +10,8 @@ use watchbell_engine::ports::table::Table;
 #[cfg(feature = "catalogue")]
 use watchbell_engine::{Api, Runner, ports::secrets::Secrets};
 use watchbell_engine::{Context, Deliverer, Options, Scheduler};
+#[cfg(feature = "catalogue")]
+use watchbell_news::{NewsIndex, Objects};
 use watchbell_outbound::{Network, Outbound};
 
 use crate::Settings;
@@ -68,14 +70,18 @@ impl Assembly {
 
 #[cfg(feature = "catalogue")]
 impl Assembly {
-    pub fn runner(&self, secrets: Arc<dyn Secrets>) -> Arc<Runner> {
+    pub fn news_index(&self, segments: Objects) -> Arc<NewsIndex> {
+        Arc::new(NewsIndex::new(self.context.clone(), self.outbound.clone(), segments, self.settings.gdelt.clone()))
+    }
+
+    pub fn runner(&self, secrets: Arc<dyn Secrets>, index: Arc<NewsIndex>) -> Arc<Runner> {
         let sources = watchbell_sources::Sources::new(
             self.context.clone(),
             self.outbound.clone(),
             secrets,
             self.settings.cache_lifetime,
         );
-        Arc::new(Runner::new(self.context.clone(), Arc::new(sources)))
+        Arc::new(Runner::new(self.context.clone(), Arc::new(sources), index))
     }
 
     /// The API runs monitors by hand and sends test events itself, so it needs both workers.

@@ -7,5 +7,5 @@ mod settings;
 
 pub use assembly::{Adapters, Assembly, Host};
 pub use clock::SystemClock;
-pub use settings::{AwsSettings, EnvironmentSecrets, Settings, SettingsError};
+pub use settings::{AwsSettings, ClientSettings, EnvironmentSecrets, Settings, SettingsError};
 pub use watchbell_outbound::{Network, SystemNetwork};

@@ -9,10 +9,13 @@ use async_trait::async_trait;
 use secrecy::SecretString;
 use tracing::level_filters::LevelFilter;
 use url::Url;
-use watchbell_engine::ports::secrets::{Secrets, SecretsError};
+use watchbell_engine::ports::secrets::{ADMIN_TOKEN, Secrets, SecretsError};
+#[cfg(feature = "catalogue")]
+use watchbell_news::{GdeltSettings, Polling};
 use watchbell_outbound::OutboundSettings;
 
 const CACHE_SECONDS_DEFAULT: u64 = 300;
+const HTTP_URL: &str = "an http or https URL without a query";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{name} must be {expected}")]
@@ -25,6 +28,8 @@ pub struct SettingsError {
 pub struct Settings {
     pub(crate) outbound: OutboundSettings,
     pub cache_lifetime: Duration,
+    #[cfg(feature = "catalogue")]
+    pub(crate) gdelt: GdeltSettings,
     pub log_level: LevelFilter,
 }
 
@@ -41,7 +46,7 @@ impl Settings {
             "origins with commas between them, such as http://127.0.0.1:9000",
             origins,
         )?;
-        let upstream_base = parse(&get, "WATCHBELL_UPSTREAM_BASE", "an http or https URL without a query", http_url)?;
+        let upstream_base = parse(&get, "WATCHBELL_UPSTREAM_BASE", HTTP_URL, http_url)?;
         let cache_seconds =
             parse(&get, "WATCHBELL_CACHE_SECONDS", "a whole number of seconds", |text| text.parse().ok())?;
         let log_level =
@@ -49,8 +54,38 @@ impl Settings {
         Ok(Self {
             outbound: OutboundSettings { allowed_origins: allowed_origins.unwrap_or_default(), upstream_base },
             cache_lifetime: Duration::from_secs(cache_seconds.unwrap_or(CACHE_SECONDS_DEFAULT)),
+            #[cfg(feature = "catalogue")]
+            gdelt: gdelt(&get)?,
             log_level: log_level.unwrap_or(LevelFilter::INFO),
         })
+    }
+}
+
+#[cfg(feature = "catalogue")]
+fn gdelt(get: impl Fn(&str) -> Option<String>) -> Result<GdeltSettings, SettingsError> {
+    let polling = parse(&get, "WATCHBELL_GDELT", "one of auto, always, off", |text| match text {
+        "auto" => Some(Polling::Auto),
+        "always" => Some(Polling::Always),
+        "off" => Some(Polling::Off),
+        _ => None,
+    })?;
+    let translations = parse(&get, "WATCHBELL_GDELT_TRANSLATIONS", "true or false", |text| text.parse().ok())?;
+    let folder = |text: &str| http_url(&format!("{}/", text.trim_end_matches('/')));
+    let base = parse(&get, "WATCHBELL_GDELT_URL", HTTP_URL, folder)?;
+    Ok(GdeltSettings { polling: polling.unwrap_or_default(), translations: translations.unwrap_or(false), base })
+}
+
+/// How a command finds its server.
+pub struct ClientSettings {
+    pub url: Option<Url>,
+    pub api_key: Option<SecretString>,
+    pub admin_token: Option<SecretString>,
+}
+
+impl ClientSettings {
+    pub fn from_environment() -> Result<Self, SettingsError> {
+        let [api_key, admin_token] = ["WATCHBELL_API_KEY", ADMIN_TOKEN].map(|name| variable(name).map(Into::into));
+        Ok(Self { url: parse(variable, "WATCHBELL_URL", HTTP_URL, http_url)?, api_key, admin_token })
     }
 }
 
@@ -61,6 +96,7 @@ pub struct AwsSettings {
     pub runs_queue_url: String,
     pub deliveries_queue_url: String,
     pub event_bus: Option<String>,
+    pub bucket: String,
     pub parameter_path: String,
 }
 
@@ -72,6 +108,7 @@ impl AwsSettings {
             runs_queue_url: required("WATCHBELL_RUNS_QUEUE")?,
             deliveries_queue_url: required("WATCHBELL_DELIVERIES_QUEUE")?,
             event_bus: variable("WATCHBELL_EVENT_BUS"),
+            bucket: required("WATCHBELL_BUCKET")?,
             parameter_path: required("WATCHBELL_PARAMETER_PATH")?,
         })
     }

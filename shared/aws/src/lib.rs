@@ -1,5 +1,6 @@
-//! The ports on AWS: DynamoDB, SQS, EventBridge and SSM.
+//! The ports on AWS: DynamoDB, SQS, EventBridge, SSM and S3.
 
+mod bucket;
 mod bus;
 mod dynamo;
 mod parameters;
@@ -10,7 +11,9 @@ use std::time::Duration;
 pub use aws_config::SdkConfig;
 use aws_config::timeout::TimeoutConfig;
 use aws_config::{BehaviorVersion, ConfigLoader};
+pub use object_store::ObjectStore;
 
+pub use self::bucket::open_bucket;
 pub use self::bus::EventBridgeBus;
 pub use self::dynamo::DynamoTable;
 pub use self::parameters::ParameterStore;

@@ -29,6 +29,8 @@ pub enum NoticeKind {
     ListTruncated,
     IdFieldNotFound,
     PlatformFailing,
+    FieldUnavailable,
+    BeyondRetention,
 }
 
 /// Kept small because every run rewrites it. Rules are named by their position.

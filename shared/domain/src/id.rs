@@ -75,6 +75,7 @@ id!(KeyId, "key_");
 id!(MonitorId, "mon_");
 id!(DeliveryId, "dlv_");
 id!(RequestId, "req_");
+id!(FeedId, "feed_");
 
 /// Derived from the monitor and the run's number, so that an unchanged run need not store one.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]

@@ -12,6 +12,7 @@ pub mod interval;
 pub mod json;
 pub mod ladder;
 pub mod matching;
+pub mod news;
 pub mod number;
 mod number_text;
 pub mod observation;

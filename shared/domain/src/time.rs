@@ -47,7 +47,7 @@ impl Timestamp {
         utc.year() as u32 * 100 + utc.month() as u32
     }
 
-    fn utc(self) -> jiff::civil::DateTime {
+    pub(crate) fn utc(self) -> jiff::civil::DateTime {
         jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::from_second(self.seconds()).unwrap_or_default())
     }
 }

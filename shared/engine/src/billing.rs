@@ -5,6 +5,7 @@ use watchbell_domain::problem::{Kind, Problem};
 
 use crate::ports::table::{CounterChange, Counters};
 use crate::records::account::{Account, ApiKey, BALANCE, KeyStatus, key_use, month_of_counter};
+use crate::records::log::LogEntry;
 use crate::records::monitor::PausedReason;
 use crate::store::{Stored, Write, keys};
 use crate::{Context, Error, Result};
@@ -43,7 +44,7 @@ impl Payer {
     }
 
     pub fn afford(&self, credits: u64) -> Result<(), Shortfall> {
-        let used = || self.counter(&key_use(&self.key.id, self.month));
+        let used = || self.used();
         let (reason, kind, message) = if self.key.status != KeyStatus::Active {
             (PausedReason::KeyRevoked, Kind::KeyRevoked, format!("key {} is revoked or suspended", self.key.id))
         } else if let Some(balance) = self.balance().filter(|balance| *balance < credits) {
@@ -57,6 +58,24 @@ impl Payer {
             return Ok(());
         };
         Err(Shortfall { reason, problem: kind.because(message) })
+    }
+
+    /// For the news routes and watches, where a key with `overage` is never refused for credits: how much of a charge
+    /// does not fit.
+    pub fn overage_for(&self, credits: u64) -> Result<u64, Shortfall> {
+        match self.afford(credits) {
+            Err(shortfall) if self.key.overage && shortfall.reason != PausedReason::KeyRevoked => {
+                let allowed = self.key.credit_limit.map(|limit| limit.saturating_sub(self.used()));
+                Ok(credits - allowed.into_iter().chain(self.balance()).fold(credits, u64::min))
+            }
+            outcome => outcome.map(|()| 0),
+        }
+    }
+
+    pub fn charge_and_log(&self, write: &mut Write<'_>, entry: LogEntry) {
+        let (fitting, is_receipt) = (entry.credits - entry.overage, self.debits(entry.credits) || entry.overage > 0);
+        write.log(&self.account.id, vec![entry], is_receipt);
+        self.charge(write, fitting);
     }
 
     /// Whether a charge of this size has to be counted on the ledger, and so needs a transaction.
@@ -94,6 +113,10 @@ impl Payer {
         }
         let ledger = context.counters(keys::ledger(&self.account.id)).await.ok()?;
         ledger.get(BALANCE).map(|balance| *balance as u64)
+    }
+
+    fn used(&self) -> u64 {
+        self.counter(&key_use(&self.key.id, self.month))
     }
 
     fn counter(&self, name: &str) -> u64 {

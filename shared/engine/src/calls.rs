@@ -69,12 +69,9 @@ impl Api {
         let charge = || async {
             let payer = payer().await?;
             payer.afford(credits).map_err(|shortfall| shortfall.problem)?;
-            let (key, source) = (payer.key.id.clone(), target.source.to_string());
-            let entry =
-                LogEntry { id: id.clone(), at: context.now(), key, source, run: None, credits, cached, error: None };
+            let entry = LogEntry::new(id.clone(), context.now(), payer.key.id.clone(), &target.source, credits);
             let mut write = Write::new(context);
-            write.log(&payer.account.id, vec![entry], payer.debits(credits));
-            payer.charge(&mut write, credits);
+            payer.charge_and_log(&mut write, LogEntry { cached, ..entry });
             write.commit().await?;
             Ok(payer.balance_after(context, credits).await)
         };

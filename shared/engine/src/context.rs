@@ -13,6 +13,8 @@ use watchbell_domain::time::{Jitter, Timestamp};
 use crate::ports::clock::Clock;
 use crate::ports::queue::Queue;
 use crate::ports::table::Table;
+use crate::records::account::WATCHES;
+use crate::store::keys;
 use crate::{Error, Result};
 
 const CONFLICT_TRIES_MAX: u32 = 25;
@@ -63,6 +65,11 @@ impl Context {
         self.clock.clone()
     }
 
+    /// Whether any account has a watch.
+    pub async fn has_watches(&self) -> Result<bool> {
+        Ok(self.counters(keys::all_watches()).await?.get(WATCHES).is_some_and(|count| *count > 0))
+    }
+
     pub(crate) fn now(&self) -> Timestamp {
         self.clock.now()
     }
@@ -78,7 +85,7 @@ impl Context {
         Jitter(self.random::<f64>() * 2.0 - 1.0)
     }
 
-    pub(crate) fn new_id<T: From<Stamp>>(&self) -> T {
+    pub fn new_id<T: From<Stamp>>(&self) -> T {
         let earliest = Stamp::first_tick(self.now());
         let (rng, tick) = &mut *self.entropy.lock().unwrap_or_else(PoisonError::into_inner);
         *tick = earliest.max(*tick + 1);

@@ -2,6 +2,7 @@
 
 use watchbell_domain::problem::Problem;
 
+use crate::ports::BoxError;
 use crate::ports::queue::QueueError;
 use crate::ports::secrets::SecretsError;
 use crate::ports::table::{Key, TableError};
@@ -17,6 +18,8 @@ pub enum Error {
     Unreadable { key: Key, cause: String },
     #[error("other writers kept changing the record first")]
     Contended,
+    #[error(transparent)]
+    Index(BoxError),
     #[error("the work panicked")]
     Panicked,
     #[error(transparent)]

@@ -28,8 +28,13 @@ pub(crate) struct Tally {
     /// By days since the epoch.
     days: BTreeMap<i64, DayUse>,
     /// Each key's latest month, and its credits in that month.
-    keys: BTreeMap<KeyId, (u32, u64)>,
+    keys: ByKey,
+    /// The part of those that was overage.
+    #[serde(default)]
+    overage: ByKey,
 }
+
+type ByKey = BTreeMap<KeyId, (u32, u64)>;
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct DayUse {
@@ -43,7 +48,11 @@ impl Tally {
     }
 
     pub fn used_by(&self, key: &KeyId, month: u32) -> u64 {
-        self.keys.get(key).filter(|(latest, _)| *latest == month).map_or(0, |(_, credits)| *credits)
+        in_month(&self.keys, key, month)
+    }
+
+    pub fn overage_of(&self, key: &KeyId, month: u32) -> u64 {
+        in_month(&self.overage, key, month)
     }
 
     /// Oldest first, and only days with use.
@@ -58,12 +67,22 @@ impl Tally {
         while self.days.first_key_value().is_some_and(|(oldest, _)| *oldest <= today - DAYS_KEPT) {
             self.days.pop_first();
         }
-        let month = entry.at.month();
-        match self.keys.entry(entry.key).or_default() {
-            (latest, credits) if *latest == month => *credits += entry.credits,
-            outdated if outdated.0 < month => *outdated = (month, entry.credits),
-            _ => {}
+        if entry.overage > 0 {
+            add_in_month(&mut self.overage, entry.key.clone(), entry.at.month(), entry.overage);
         }
+        add_in_month(&mut self.keys, entry.key, entry.at.month(), entry.credits);
+    }
+}
+
+fn in_month(sums: &ByKey, key: &KeyId, month: u32) -> u64 {
+    sums.get(key).filter(|(latest, _)| *latest == month).map_or(0, |(_, credits)| *credits)
+}
+
+fn add_in_month(sums: &mut ByKey, key: KeyId, month: u32, more: u64) {
+    match sums.entry(key).or_default() {
+        (latest, credits) if *latest == month => *credits += more,
+        outdated if outdated.0 < month => *outdated = (month, more),
+        _ => {}
     }
 }
 

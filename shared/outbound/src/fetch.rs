@@ -35,6 +35,8 @@ pub struct Request {
     pub secrets: Vec<String>,
     pub reach: Reach,
     pub at_once_per_host: usize,
+    pub bytes_max: usize,
+    pub deadline: Duration,
 }
 
 /// Who chose the URL, which decides where it may lead.
@@ -72,6 +74,8 @@ impl Request {
             secrets: vec![],
             reach,
             at_once_per_host,
+            bytes_max: ANSWER_BYTES_MAX,
+            deadline: DEADLINE,
         }
     }
 
@@ -109,9 +113,10 @@ impl Outbound {
     /// Any status is an answer.
     pub async fn fetch(&self, request: Request) -> Result<Response, Failure> {
         let _place = self.wait_for_host(request.url.authority(), request.at_once_per_host).await?;
-        within(&*self.clock, DEADLINE, self.follow_redirects(request))
+        let deadline = request.deadline;
+        within(&*self.clock, deadline, self.follow_redirects(request))
             .await
-            .ok_or_else(|| Failure::too_slow(DEADLINE))?
+            .ok_or_else(|| Failure::too_slow(deadline))?
     }
 
     async fn follow_redirects(&self, mut request: Request) -> Result<Response, Failure> {
@@ -121,7 +126,7 @@ impl Outbound {
                 self.send(&request, &url, addresses).await.map_err(|error| self.explain(error, &url, addresses))?;
             let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
             let Some(location) = response.headers().get(LOCATION).filter(|_| is_redirect) else {
-                return self.read(response, request.url, addresses).await;
+                return self.read(response, request, addresses).await;
             };
             let location = String::from_utf8_lossy(location.as_bytes());
             let to = self.gateway(&request).and_then(|base| gateway::behind(base, &location));
@@ -165,16 +170,21 @@ impl Outbound {
         }
     }
 
-    async fn read(&self, mut response: reqwest::Response, url: Url, addresses: Addresses) -> Result<Response, Failure> {
-        let too_large = || Failure::Failed("the answer is larger than the limit of 10 MB".into());
+    async fn read(
+        &self,
+        mut response: reqwest::Response,
+        Request { url, bytes_max, .. }: Request,
+        addresses: Addresses,
+    ) -> Result<Response, Failure> {
+        let too_large = || Failure::Failed(format!("the answer is larger than the limit of {} MB", bytes_max >> 20));
         let announced = response.content_length().unwrap_or(0).try_into().unwrap_or(usize::MAX);
-        if announced > ANSWER_BYTES_MAX {
+        if announced > bytes_max {
             return Err(too_large());
         }
         let mut room = Room::default();
         let mut body = Vec::with_capacity(announced.min(FREE_BYTES));
         while let Some(chunk) = response.chunk().await.map_err(|error| self.explain(error, &url, addresses))? {
-            if body.len() + chunk.len() > ANSWER_BYTES_MAX {
+            if body.len() + chunk.len() > bytes_max {
                 return Err(too_large());
             }
             self.make_room(&mut room, body.len() + chunk.len()).await?;

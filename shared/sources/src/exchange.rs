@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use http::header::{AUTHORIZATION, IF_MODIFIED_SINCE, IF_NONE_MATCH};
-use http::{HeaderValue, Method, StatusCode};
+use http::header::AUTHORIZATION;
+use http::{HeaderValue, StatusCode};
 use secrecy::ExposeSecret;
 use serde_json::Value;
 use url::Url;
 use watchbell_domain::canonical::ShortHash;
 use watchbell_domain::problem::Problem;
-use watchbell_engine::ports::catalogue::{Caller, FetchError, Revision, Validator};
+use watchbell_engine::ports::catalogue::{Caller, FetchError, Revision};
 use watchbell_engine::ports::clock::Clock;
 use watchbell_engine::ports::secrets::Secrets;
 use watchbell_outbound::{Failure, Outbound, Reach, Request, Response};
@@ -17,7 +17,7 @@ use watchbell_outbound::{Failure, Outbound, Reach, Request, Response};
 use crate::args::Args;
 use crate::logins::Logins;
 use crate::quota::Quotas;
-use crate::response::{read_json, successful, upstream_error, validator};
+use crate::response::{ask_if_changed, read_json, successful, upstream_error, validator};
 
 const AT_ONCE_PER_PLATFORM: usize = 16;
 
@@ -105,12 +105,7 @@ impl Exchange {
     /// by a byte is not parsed. Any other status is an answer.
     pub async fn watch(&self, mut request: Request) -> Result<Response, Stop> {
         let known = self.known.as_ref().and_then(|known| known.validator.as_ref());
-        let condition = known.filter(|_| request.method == Method::GET).and_then(|validator| match validator {
-            Validator::ETag(tag) => Some((IF_NONE_MATCH, HeaderValue::from_str(tag).ok()?)),
-            Validator::Modified(date) => Some((IF_MODIFIED_SINCE, HeaderValue::from_str(date).ok()?)),
-        });
-        let (is_conditional, asked) = (condition.is_some(), request.url.clone());
-        request.headers.extend(condition);
+        let (is_conditional, asked) = (ask_if_changed(&mut request, known), request.url.clone());
         let response = self.send(request).await?;
         let revision = match response.status {
             StatusCode::NOT_MODIFIED if is_conditional && response.url == asked => {

@@ -8,7 +8,7 @@ mod args;
 mod catalogue;
 mod endpoint;
 mod exchange;
-mod feed;
+pub mod feed;
 mod fetching;
 mod html;
 mod link;
@@ -22,7 +22,7 @@ mod recipes;
 mod record;
 mod redaction;
 mod registry;
-mod response;
+pub mod response;
 mod selection;
 mod web;
 

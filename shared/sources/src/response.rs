@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
-use http::StatusCode;
-use http::header::{AsHeaderName, CONTENT_TYPE, DATE, ETAG, LAST_MODIFIED};
+use http::header::{AsHeaderName, CONTENT_TYPE, DATE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
+use http::{HeaderValue, Method, StatusCode};
 use regex::bytes::Regex;
 use serde_json::Value;
 use watchbell_domain::json;
 use watchbell_domain::problem::{Kind, Problem};
 use watchbell_engine::ports::catalogue::Validator;
-use watchbell_outbound::Response;
+use watchbell_outbound::{Request, Response};
 
 /// A date has only whole seconds, and a cache's clock may differ, so a recent one cannot vouch for the content.
 const MODIFIED_SETTLES_AFTER: Duration = Duration::from_secs(60);
@@ -92,6 +92,15 @@ pub fn read_markup(response: &Response) -> Cow<'_, str> {
         .flatten()
         .find(|encoding| ![UTF_8, WINDOWS_1252].contains(encoding));
     if utf8_score > 0 { UTF_8 } else { declared.unwrap_or(WINDOWS_1252) }.decode(&response.body).0
+}
+
+/// Makes the request conditional on what was seen last, and says whether it could.
+pub fn ask_if_changed(request: &mut Request, known: Option<&Validator>) -> bool {
+    let condition = known.filter(|_| request.method == Method::GET).and_then(|validator| match validator {
+        Validator::ETag(tag) => Some((IF_NONE_MATCH, HeaderValue::from_str(tag).ok()?)),
+        Validator::Modified(date) => Some((IF_MODIFIED_SINCE, HeaderValue::from_str(date).ok()?)),
+    });
+    condition.map(|(name, value)| request.headers.insert(name, value)).is_some()
 }
 
 pub fn validator(response: &Response) -> Option<Validator> {

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use axum::extract::{FromRequestParts, RawPathParams, Request};
-use axum::http::header::{AUTHORIZATION, CONTENT_LENGTH};
+use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
-use http_body_util::{BodyExt, LengthLimitError, Limited};
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::JsonSchema;
 use secrecy::ExposeSecret;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -14,14 +13,12 @@ use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use watchbell_domain::id::RequestId;
-use watchbell_domain::json;
 use watchbell_domain::problem::{Kind, Problem, shorten};
 use watchbell_engine::ports::secrets::ADMIN_TOKEN;
 use watchbell_engine::{Api, Result, Session};
 
+use crate::body::{Body, NoBody};
 use crate::{App, input};
-
-const BODY_BYTES_MAX: usize = 1_024 * 1_024;
 
 pub struct Ask<C, Q = NoQuery, B = NoBody> {
     pub api: Arc<Api>,
@@ -120,64 +117,5 @@ impl Caller for Operator {
             Some(token) if matches(token.expose_secret()) => Ok(Self),
             _ => Err(Kind::InvalidApiKey.because("this is not the server's admin token").into()),
         }
-    }
-}
-
-pub trait Body: Sized + Send + 'static {
-    const ERRORS: &'static [Kind];
-
-    fn read(parts: &Parts, body: axum::body::Body) -> impl Future<Output = Result<Self, Problem>> + Send;
-
-    fn schema(generator: &mut SchemaGenerator) -> Option<Schema>;
-}
-
-pub struct NoBody;
-
-impl Body for NoBody {
-    const ERRORS: &'static [Kind] = &[];
-
-    async fn read(_: &Parts, _: axum::body::Body) -> Result<Self, Problem> {
-        Ok(Self)
-    }
-
-    fn schema(_: &mut SchemaGenerator) -> Option<Schema> {
-        None
-    }
-}
-
-/// A body that is a JSON object, whatever its Content-Type says.
-pub trait JsonBody: DeserializeOwned + JsonSchema + Send + 'static {
-    const MALFORMED: Kind = Kind::InvalidParams;
-}
-
-impl<T: JsonBody> Body for T {
-    const ERRORS: &'static [Kind] = &[T::MALFORMED, Kind::PayloadTooLarge];
-
-    async fn read(parts: &Parts, body: axum::body::Body) -> Result<Self, Problem> {
-        let too_large = || Kind::PayloadTooLarge.because("the request body is over the limit of 1 MB");
-        let announced =
-            parts.headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-        // A little too much is still read, since closing on a client that is sending can lose it the answer.
-        if announced.is_some_and(|length| length > 8 * BODY_BYTES_MAX) {
-            return Err(too_large());
-        }
-        let bytes = Limited::new(body, 8 * BODY_BYTES_MAX).collect().await.map_err(|error| {
-            match error.is::<LengthLimitError>() {
-                true => too_large(),
-                false => T::MALFORMED.because("the request body broke off"),
-            }
-        })?;
-        let bytes = Some(bytes.to_bytes()).filter(|bytes| bytes.len() <= BODY_BYTES_MAX).ok_or_else(too_large)?;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let value = match text.trim() {
-            _ if malformed => return Err(T::MALFORMED.because("the body must be UTF-8")),
-            "" => Map::new().into(),
-            _ => json::parse(&text).map_err(|fault| T::MALFORMED.because(format!("the body must be JSON: {fault}")))?,
-        };
-        input::object(value, "", T::MALFORMED)
-    }
-
-    fn schema(generator: &mut SchemaGenerator) -> Option<Schema> {
-        Some(generator.subschema_for::<T>())
     }
 }

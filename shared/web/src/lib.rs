@@ -1,8 +1,10 @@
 //! The REST API. A route is declared once, and both the router and the OpenAPI document are built from that.
 
 mod ask;
+mod body;
 mod input;
 mod openapi;
+mod priced;
 mod reply;
 mod route;
 mod routes;

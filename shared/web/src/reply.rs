@@ -109,6 +109,18 @@ impl<T: Serialize + JsonSchema + 'static> Reply for Bare<T> {
     }
 }
 
+#[derive(Serialize, JsonSchema)]
+pub struct Deleted {
+    id: String,
+    deleted: bool,
+}
+
+impl Deleted {
+    pub fn new(id: impl ToString) -> Self {
+        Self { id: id.to_string(), deleted: true }
+    }
+}
+
 fn success<T: Serialize>(data: T, metadata: Metadata) -> Response {
     as_json(JSON, &Envelope { success: true, data, metadata, error: None })
 }
@@ -152,9 +164,18 @@ impl Errors {
         if path.starts_with("/v1/") || path.starts_with("/admin/") { Self::Envelope } else { Self::ProblemDocument }
     }
 
+    /// The two APIs have their own names for a bad argument.
+    pub fn own(self, kind: Kind) -> Kind {
+        if self == Self::ProblemDocument && kind == Kind::InvalidParams { Kind::InvalidParameter } else { kind }
+    }
+
+    pub fn code(self, kind: Kind) -> String {
+        if self == Self::ProblemDocument { kind.name().to_lowercase() } else { kind.name() }
+    }
+
     pub fn respond(self, error: Error, request_id: RequestId) -> Response {
         let problem = match error {
-            Error::Refused(problem) => problem,
+            Error::Refused(problem) => Problem { kind: self.own(problem.kind), ..problem },
             ours => {
                 tracing::error!(%request_id, error = %ours, "request failed");
                 Kind::InternalError.because(format!("the server failed; its log has the cause under {request_id}"))
@@ -167,7 +188,7 @@ impl Errors {
                 as_json(JSON, &Envelope { success: false, data: (), metadata, error: Some(problem) })
             }
             Self::ProblemDocument => {
-                let (title, code) = (status.canonical_reason().unwrap_or_default(), problem.kind.name().to_lowercase());
+                let (title, code) = (status.canonical_reason().unwrap_or_default(), self.code(problem.kind));
                 as_json(
                     PROBLEM_JSON,
                     &ProblemDocument { title, status: status.as_u16(), code, detail: problem.message },
@@ -191,7 +212,10 @@ impl Errors {
 pub fn status_of(kind: Kind) -> StatusCode {
     match kind {
         Kind::MissingApiKey | Kind::InvalidApiKey => StatusCode::UNAUTHORIZED,
-        Kind::InsufficientCredits | Kind::KeyBudgetExceeded | Kind::KeyRevoked => StatusCode::PAYMENT_REQUIRED,
+        Kind::InvalidParameter | Kind::UnknownParameter | Kind::UnknownSignal => StatusCode::BAD_REQUEST,
+        Kind::InsufficientCredits | Kind::KeyBudgetExceeded | Kind::KeyRevoked | Kind::MaxCreditsExceeded => {
+            StatusCode::PAYMENT_REQUIRED
+        }
         Kind::MonitorNotFound | Kind::NotFound => StatusCode::NOT_FOUND,
         Kind::MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         Kind::MonitorLimitReached | Kind::MonitorRunInProgress | Kind::WebhookDisabled => StatusCode::CONFLICT,

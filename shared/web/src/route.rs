@@ -11,7 +11,8 @@ use watchbell_domain::problem::Kind;
 use watchbell_engine::Result;
 
 use crate::App;
-use crate::ask::{Ask, Body, Caller};
+use crate::ask::{Ask, Caller};
+use crate::body::Body;
 use crate::reply::{Errors, Reply};
 
 pub struct Route {
@@ -27,6 +28,7 @@ pub struct Route {
     pub security: Option<&'static str>,
     pub query: fn(&mut SchemaGenerator) -> Schema,
     pub body: fn(&mut SchemaGenerator) -> Option<Schema>,
+    pub body_media_type: &'static str,
     pub content: fn(&mut SchemaGenerator) -> Value,
 }
 
@@ -59,6 +61,7 @@ impl Route {
             security: C::SECURITY,
             query: Q::json_schema,
             body: B::schema,
+            body_media_type: B::MEDIA_TYPE,
             content: R::content,
         }
     }

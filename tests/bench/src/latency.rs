@@ -15,14 +15,14 @@ use crate::server::{Server, ms};
 const STORED: u64 = 100_000;
 const SAMPLES: usize = 300;
 
-struct Timer<'a> {
+pub struct Timer<'a> {
     server: &'a Server,
     bare_ms: f64,
 }
 
 impl<'a> Timer<'a> {
     /// The reference is a request to a loopback server that does nothing.
-    async fn start(title: &str, server: &'a Server, peer: &Peer) -> Result<Self> {
+    pub async fn start(title: &str, server: &'a Server, peer: &Peer) -> Result<Self> {
         let mut times = vec![];
         for _ in 0..SAMPLES {
             let start = Instant::now();
@@ -33,7 +33,12 @@ impl<'a> Timer<'a> {
         Ok(Self { server, bare_ms: percentile(&mut times, 50) })
     }
 
-    async fn time(&self, label: &str, method: Method, requests: impl Iterator<Item = (String, Value)>) -> Result<()> {
+    pub async fn time(
+        &self,
+        label: &str,
+        method: Method,
+        requests: impl Iterator<Item = (String, Value)>,
+    ) -> Result<()> {
         let (mut times, mut bytes) = (vec![], 0);
         for (path, body) in requests {
             let start = Instant::now();
@@ -50,7 +55,7 @@ impl<'a> Timer<'a> {
     }
 }
 
-fn percentile(times: &mut [Duration], percent: usize) -> f64 {
+pub fn percentile(times: &mut [Duration], percent: usize) -> f64 {
     times.sort();
     ms(times[(times.len() - 1) * percent / 100])
 }

@@ -1,6 +1,8 @@
 //! Measures the real binary on loopback. Each figure comes with a reference from the same run, to compare across machines.
 
+mod headlines;
 mod latency;
+mod news;
 mod peer;
 mod runs;
 mod server;
@@ -15,6 +17,10 @@ async fn main() -> Result<()> {
     let sections: Vec<String> = args.collect();
     let wanted = |name: &str| sections.is_empty() || sections.iter().any(|section| section == name);
     let peer = peer::Peer::start()?;
+    // First, since it reports this process's peak memory.
+    if wanted("news") {
+        news::week(&binary, &peer).await?;
+    }
     if wanted("runs") {
         runs::cpu_per_run(&binary, &peer).await?;
     }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use axum::extract::{Path, State};
 use axum::routing::{get, post};
 use axum::serve::ListenerExt;
+use md5::{Digest, Md5};
 use serde_json::{Value, json};
 
 #[derive(Default)]
@@ -17,6 +18,8 @@ pub struct Counts {
     pub webhooks: AtomicU64,
     /// The answer on every other path, as a platform.
     sample: Mutex<bytes::Bytes>,
+    /// GDELT's lists and its newest file.
+    gdelt: Mutex<(String, bytes::Bytes)>,
 }
 
 pub struct Peer {
@@ -32,6 +35,7 @@ impl Peer {
         let router = axum::Router::new()
             .route("/nothing", get(async || "{}"))
             .route("/documents/{kind}/{number}", get(document))
+            .route("/data.gdeltproject.org/gdeltv2/{file}", get(gdelt))
             .fallback(sample)
             .route(
                 "/hook",
@@ -53,6 +57,11 @@ impl Peer {
 
     pub fn serve_sample(&self, text: &str) {
         *self.counts.sample.lock().unwrap_or_else(PoisonError::into_inner) = text.to_owned().into();
+    }
+
+    pub fn publish_gkg(&self, slot: &str, archive: Vec<u8>) {
+        let list = format!("{} {} http://gdelt/{slot}.gkg.csv.zip", archive.len(), hex::encode(Md5::digest(&archive)));
+        *self.counts.gdelt.lock().unwrap_or_else(PoisonError::into_inner) = (list, archive.into());
     }
 
     pub fn url(&self, kind: &str, number: u64) -> String {
@@ -103,4 +112,9 @@ async fn sample(State(counts): State<Arc<Counts>>, method: axum::http::Method) -
         axum::http::Method::POST => r#"{"access_token": "t", "accessJwt": "t"}"#.into(),
         _ => counts.sample.lock().unwrap_or_else(PoisonError::into_inner).clone(),
     }
+}
+
+async fn gdelt(State(counts): State<Arc<Counts>>, Path(file): Path<String>) -> bytes::Bytes {
+    let (list, archive) = counts.gdelt.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    if file.ends_with(".zip") { archive } else { list.into() }
 }

@@ -30,6 +30,7 @@ impl Server {
         let credentials =
             ["YOUTUBE_KEY", "REDDIT_CLIENT_ID", "REDDIT_CLIENT_SECRET", "BLUESKY_HANDLE", "BLUESKY_PASSWORD"];
         command.envs(credentials.map(|name| (format!("WATCHBELL_{name}"), "none"))).env("WATCHBELL_CACHE_SECONDS", "0");
+        command.env("WATCHBELL_GDELT", "off");
         command.stdout(Stdio::piped()).stderr(fs::File::create(folder.path().join("log"))?);
         let client = reqwest::Client::builder().no_proxy().build()?;
         let mut server = Self { command, child: None, folder, credentials: Value::Null, client };
@@ -37,7 +38,7 @@ impl Server {
         Ok(server)
     }
 
-    fn spawn(&mut self) -> Result<()> {
+    pub fn spawn(&mut self) -> Result<()> {
         let child = self.child.insert(self.command.spawn()?);
         ensure!(
             BufReader::new(child.stdout.as_mut().context("no output")?).read_line(&mut String::new())? > 0,
@@ -47,7 +48,11 @@ impl Server {
         Ok(())
     }
 
-    fn stop(&mut self) -> Result<()> {
+    pub fn folder(&self) -> &std::path::Path {
+        self.folder.path()
+    }
+
+    pub fn stop(&mut self) -> Result<()> {
         let Some(mut child) = self.child.take() else { return Ok(()) };
         child.kill()?;
         Ok(child.wait().map(drop)?)
@@ -105,12 +110,7 @@ impl Server {
     }
 
     pub fn peak_memory_mib(&self) -> Result<u64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.pid()?))?;
-        let kib = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next())
-            .context("no peak")?;
-        Ok(kib.parse::<u64>()? / 1_024)
+        Ok(process_figure(&self.pid()?.to_string(), "status", "VmHWM:")? / 1_024)
     }
 
     fn pid(&self) -> Result<u32> {
@@ -122,6 +122,22 @@ impl Drop for Server {
     fn drop(&mut self) {
         drop(self.stop());
     }
+}
+
+pub fn process_figure(process: &str, file: &str, label: &str) -> Result<u64> {
+    let text = fs::read_to_string(format!("/proc/{process}/{file}"))?;
+    Ok(text
+        .lines()
+        .find_map(|line| line.strip_prefix(label)?.split_whitespace().next())
+        .context("no such figure")?
+        .parse()?)
+}
+
+/// Coarser than [`Server::cpu`], but it includes threads that have ended.
+pub fn process_cpu(process: &str) -> Result<Duration> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat"))?;
+    let ticks = stat.rsplit(") ").next().unwrap_or_default().split(' ').skip(11).take(2).map(str::parse::<u64>);
+    Ok(Duration::from_millis(10 * ticks.sum::<Result<u64, _>>()?))
 }
 
 pub fn thread_cpu(proc_folder: &str) -> Result<Duration> {

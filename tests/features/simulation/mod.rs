@@ -4,6 +4,7 @@
 //! `WATCHBELL_TEST_SEEDS=0..10000` picks the seeds.
 
 mod audit;
+mod index;
 mod ports;
 
 use std::sync::Arc;
@@ -77,7 +78,7 @@ impl Simulation {
         let options = Options { sole_process: one_machine, events_to_bus: true, reply_bytes_max: usize::MAX };
         let context =
             Context::new(outside.clone(), outside.clone(), outside.clock.clone(), StdRng::seed_from_u64(seed), options);
-        let runner = Arc::new(Runner::new(context.clone(), outside.clone()));
+        let runner = Arc::new(Runner::new(context.clone(), outside.clone(), outside.clone()));
         let deliverer = Arc::new(Deliverer::new(context.clone(), outside.clone(), Some(outside.clone())));
         let api = Arc::new(Api::new(context.clone(), runner.clone(), deliverer.clone()));
         let router = watchbell_web::router(api, Arc::new(EnvironmentSecrets::default().or(ADMIN_TOKEN, "t")));

@@ -40,6 +40,8 @@ pub struct State {
     pub posted: Vec<(Bytes, bool)>,
     pub bus: Vec<Bytes>,
     pub deleted: Vec<String>,
+    /// Each news story's outlets, and when it last grew.
+    pub stories: Vec<(u32, Timestamp)>,
 }
 
 impl Outside {
@@ -53,6 +55,7 @@ impl Outside {
             posted: vec![],
             bus: vec![],
             deleted: vec![],
+            stories: vec![],
         };
         Self {
             table: MemoryTable::new(clock.clone()),
@@ -98,12 +101,12 @@ impl Outside {
         Some(if self.strikes(20) { self.state().messages[at].clone() } else { self.state().messages.swap_remove(at) })
     }
 
-    fn strikes(&self, percent: usize) -> bool {
+    pub fn strikes(&self, percent: usize) -> bool {
         let faulty = self.state().faulty;
         faulty && self.pick(100) < percent
     }
 
-    async fn table_step(&self) -> Result<(), TableError> {
+    pub async fn table_step(&self) -> Result<(), TableError> {
         yield_now().await;
         if self.strikes(1) { Err(TableError::Unavailable("planted".into())) } else { Ok(()) }
     }

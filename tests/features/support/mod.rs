@@ -6,6 +6,7 @@ pub mod clock;
 pub mod memory_table;
 pub mod monitor;
 pub mod network;
+pub mod news;
 pub mod stub;
 pub mod tap;
 pub mod world;
@@ -17,6 +18,7 @@ pub use watchbell_domain::time::{DAY, HOUR, MINUTE};
 
 pub use self::client::{Answer, Client, each, time};
 pub use self::monitor::Monitor;
+pub use self::news::*;
 pub use self::stub::Reply;
 pub use self::world::{Backend, World};
 

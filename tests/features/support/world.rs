@@ -1,5 +1,6 @@
 //! Assembles the product on either set of adapters, and drives its scheduler and workers.
 
+use std::path::PathBuf;
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
@@ -16,6 +17,7 @@ use watchbell_engine::ports::sender::Bus;
 use watchbell_engine::ports::table::Table;
 use watchbell_engine::{Deliverer, Runner, Scheduler, Worker};
 use watchbell_local::{MemoryQueue, SqliteTable};
+use watchbell_news::NewsIndex;
 
 use super::Client;
 use super::aws::{Aws, TABLE};
@@ -47,7 +49,7 @@ pub struct World {
     /// A trusted, unmetered account.
     pub user: Client,
     process: Arc<RwLock<Option<Arc<Process>>>>,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 /// All that a restart loses.
@@ -57,6 +59,7 @@ struct Process {
     runner: Arc<Runner>,
     deliverer: Arc<Deliverer>,
     queue: Arc<MemoryQueue>,
+    index: Arc<NewsIndex>,
 }
 
 impl World {
@@ -76,7 +79,7 @@ impl World {
         let (source, receiver) = (Stub::start(404).await, Stub::start(200).await);
         let (network, table) = (Arc::default(), Arc::new(Tap::new(table)));
         let mut world =
-            Self { clock, network, table, source, receiver, aws, user: admin.clone(), admin, process, _folder: folder };
+            Self { clock, network, table, source, receiver, aws, user: admin.clone(), admin, process, folder };
         world.restart_with(&[]).await;
         world.user = world.admin.new_account(json!({"trusted": true, "monitor_limit": 1000})).await;
         world
@@ -91,6 +94,7 @@ impl World {
             ("WATCHBELL_ALLOW_ORIGINS", &*origins),
             ("WATCHBELL_UPSTREAM_BASE", &base),
             (ADMIN_TOKEN, "the-admin-token"),
+            ("WATCHBELL_GDELT", "off"),
         ];
         let all = || settings.iter().chain(&usual);
         let secrets =
@@ -111,14 +115,16 @@ impl World {
         let adapters =
             Adapters { table: self.table.clone(), queue, clock: self.clock.clone(), network: self.network.clone() };
         let assembly = Assembly::new(settings, host, adapters);
+        let segments = self.segment_folder();
+        let index = assembly.news_index(Box::new(move || watchbell_local::open_folder(&segments)));
         let (runner, deliverer, scheduler) =
-            (assembly.runner(secrets.clone()), assembly.deliverer(bus), assembly.scheduler());
+            (assembly.runner(secrets.clone(), index.clone()), assembly.deliverer(bus), assembly.scheduler());
         if host == Host::OneMachine {
             scheduler.take_up_all().await.unwrap();
         }
         let router = watchbell_web::router(assembly.api(runner.clone(), deliverer.clone()), secrets);
         *self.process.write().unwrap() =
-            Some(Arc::new(Process { router, scheduler, runner, deliverer, queue: memory_queue }));
+            Some(Arc::new(Process { router, scheduler, runner, deliverer, queue: memory_queue, index }));
     }
 
     /// Restarts with credentials for every platform, and no cache.
@@ -141,6 +147,15 @@ impl World {
     /// The API of the process that is running now. It goes on working after a restart, as another Lambda instance would.
     pub fn current_router(&self) -> axum::Router {
         self.process().router.clone()
+    }
+
+    /// The indexer of the process that is running now. `advance` leaves its rounds to the test.
+    pub fn indexer(&self) -> Arc<NewsIndex> {
+        self.process().index.clone()
+    }
+
+    pub fn segment_folder(&self) -> PathBuf {
+        self.folder.path().join("news")
     }
 
     pub fn now(&self) -> Timestamp {

@@ -49,7 +49,7 @@ impl Api {
             Err(error) if error.is_conflict_on(&keys::counts(&key.account)) => Err(Kind::InvalidParams
                 .because(format!("an account can have at most {KEYS_PER_ACCOUNT_MAX} keys"))
                 .into()),
-            outcome => outcome.map(|()| KeyView { key: Some(secret), ..KeyView::new(key, 0) }),
+            outcome => outcome.map(|()| KeyView { key: Some(secret), ..KeyView::new(key, 0, 0) }),
         }
     }
 
@@ -95,7 +95,8 @@ impl Api {
     }
 
     pub(super) fn key_view(&self, key: ApiKey, usage: &Tally) -> KeyView {
-        let used = usage.used_by(&key.id, self.context.now().month());
-        KeyView::new(key, used)
+        let month = self.context.now().month();
+        let (used, overage) = (usage.used_by(&key.id, month), usage.overage_of(&key.id, month));
+        KeyView::new(key, used, overage)
     }
 }

@@ -5,6 +5,7 @@ pub mod clock;
 pub mod queue;
 pub mod secrets;
 pub mod sender;
+pub mod stories;
 pub mod table;
 
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

@@ -12,6 +12,7 @@ pub const BALANCE: &str = "balance";
 /// On the counts item.
 pub const ACTIVE_MONITORS: &str = "monitors";
 pub const KEYS: &str = "keys";
+pub const WATCHES: &str = "watches";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Account {

@@ -16,6 +16,15 @@ pub struct LogEntry {
     pub credits: u64,
     pub cached: bool,
     pub error: Option<Kind>,
+    /// The part of `credits` that did not fit the balance or the key's limit.
+    #[serde(default)]
+    pub overage: u64,
+}
+
+impl LogEntry {
+    pub fn new(id: RequestId, at: Timestamp, key: KeyId, source: impl ToString, credits: u64) -> Self {
+        Self { id, at, key, source: source.to_string(), run: None, credits, cached: false, error: None, overage: 0 }
+    }
 }
 
 /// An entry that was left to a shared log item, kept until that item is seen to hold it.

@@ -231,6 +231,7 @@ impl<'a> Draft<'a> {
     async fn log(&mut self, payer: &Payer, cause: Cause<'_>) -> Result<Option<Unlogged>> {
         let (context, run, account) = (self.write.context, &self.run, &payer.account.id);
         let entry = LogEntry {
+            overage: 0,
             id: if let Cause::Manual { request } = cause { request.clone() } else { context.new_id() },
             at: run.finished_at,
             key: payer.key.id.clone(),

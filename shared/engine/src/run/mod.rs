@@ -17,6 +17,7 @@ use self::fetch::Fetched;
 use crate::billing::Payer;
 use crate::ports::catalogue::Catalogue;
 use crate::ports::queue::{Delayed, Lane, Message};
+use crate::ports::stories::Stories;
 use crate::ports::table::Due;
 use crate::records::history::{Run, Trigger};
 use crate::records::lease::INTERRUPTIONS_MAX;
@@ -32,6 +33,7 @@ const PUT_OFF_RETRIES_FOR: Duration = Duration::from_secs(60);
 pub struct Runner {
     context: Arc<Context>,
     pub(crate) catalogue: Arc<dyn Catalogue>,
+    pub(crate) stories: Arc<dyn Stories>,
     slots: Semaphore,
     /// Held by a run on its last try, so that in one process it cannot take another such run down with it.
     last_try: Mutex<()>,
@@ -81,8 +83,8 @@ impl Worker for Runner {
 }
 
 impl Runner {
-    pub fn new(context: Arc<Context>, catalogue: Arc<dyn Catalogue>) -> Self {
-        Self { context, catalogue, slots: Semaphore::new(AT_ONCE_MAX), last_try: Mutex::new(()) }
+    pub fn new(context: Arc<Context>, catalogue: Arc<dyn Catalogue>, stories: Arc<dyn Stories>) -> Self {
+        Self { context, catalogue, stories, slots: Semaphore::new(AT_ONCE_MAX), last_try: Mutex::new(()) }
     }
 
     async fn work(&self, due: &Due, alone: bool, log: &SharedLog) -> Result<()> {

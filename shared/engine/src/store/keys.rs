@@ -22,6 +22,11 @@ pub fn scheduler() -> Key {
     Key::new("scheduler", "cursor")
 }
 
+/// Counts every account's watches.
+pub fn all_watches() -> Key {
+    Key::new("watches", "counts")
+}
+
 pub fn account_listing(id: &AccountId) -> Key {
     Key::new(ACCOUNTS, id.as_str())
 }

@@ -1,4 +1,4 @@
-//! Named records that the catalogue keeps in the table, because every process needs them.
+//! Named records that the catalogue and the story index keep in the table, because every process needs them.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use super::{Scan, Stored, Write};
 use crate::ports::table::{Expect, Key};
 use crate::{Context, Result};
 
-/// The last write wins. A name is printable ASCII without spaces.
+/// A name is printable ASCII without spaces.
 pub struct Shelf<T> {
     context: Arc<Context>,
     partition: String,
@@ -43,6 +43,20 @@ impl<T: Serialize + DeserializeOwned> Shelf<T> {
         let mut write = Write::new(&self.context);
         write.put(Key::new(&self.partition, name), record, Expect::Anything).expires = expires;
         write.commit().await
+    }
+
+    /// Writes what `change` makes of the record, unless another writer got in between: then it is asked again. Returns
+    /// false if it gave `None`, and so nothing was written.
+    pub async fn update(&self, name: &str, change: impl Fn(Option<T>) -> Option<T>) -> Result<bool> {
+        let update = || async {
+            let stored = self.context.read::<T>(Key::new(&self.partition, name)).await?;
+            let expect = stored.as_ref().map_or(Expect::Absent, Stored::unchanged);
+            let Some(changed) = change(stored.map(|stored| stored.record)) else { return Ok(false) };
+            let mut write = Write::new(&self.context);
+            write.put(Key::new(&self.partition, name), &changed, expect);
+            write.commit().await.map(|()| true)
+        };
+        self.context.retrying(update).await
     }
 
     pub async fn remove(&self, name: &str) -> Result<()> {

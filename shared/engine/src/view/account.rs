@@ -77,12 +77,25 @@ pub struct KeyView {
     /// What it has spent in this one.
     pub credits_used: u64,
     pub overage: bool,
+    /// The part of `credits_used` that did not fit its limit or the balance.
+    pub overage_credits: u64,
 }
 
 impl KeyView {
-    pub(crate) fn new(key: ApiKey, credits_used: u64) -> Self {
+    pub(crate) fn new(key: ApiKey, credits_used: u64, overage_credits: u64) -> Self {
         let ApiKey { id, account, name, created_at, status, credit_limit, overage, .. } = key;
-        Self { id, account_id: account, name, key: None, created_at, status, credit_limit, credits_used, overage }
+        Self {
+            id,
+            account_id: account,
+            name,
+            key: None,
+            created_at,
+            status,
+            credit_limit,
+            credits_used,
+            overage,
+            overage_credits,
+        }
     }
 }
 
@@ -92,18 +105,20 @@ pub struct RequestView {
     pub id: RequestId,
     pub at: Timestamp,
     pub key_id: KeyId,
-    /// The endpoint, as `platform/endpoint`, or the recipe.
+    /// The endpoint, as `platform/endpoint`, the recipe, or a news call such as `stories`.
     pub endpoint: String,
     pub monitor_id: Option<MonitorId>,
     pub run_id: Option<RunId>,
     pub credits_charged: u64,
+    /// The part of those that was overage.
+    pub overage_credits: u64,
     pub cached: bool,
     /// Why the run failed.
     pub error_type: Option<Kind>,
 }
 
 impl From<LogEntry> for RequestView {
-    fn from(LogEntry { id, at, key, source, run, credits, cached, error }: LogEntry) -> Self {
+    fn from(LogEntry { id, at, key, source, run, credits, cached, error, overage }: LogEntry) -> Self {
         let run_id = run.as_ref().map(|(monitor, seq)| RunId::new(monitor, *seq));
         let monitor_id = run.map(|(monitor, _)| monitor);
         Self {
@@ -114,6 +129,7 @@ impl From<LogEntry> for RequestView {
             monitor_id,
             run_id,
             credits_charged: credits,
+            overage_credits: overage,
             cached,
             error_type: error,
         }

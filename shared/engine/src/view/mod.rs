@@ -4,10 +4,12 @@ mod account;
 pub(crate) mod event;
 mod monitor;
 mod run;
+pub(crate) mod story;
 
 pub use account::{AccountView, KeyView, OwnAccountView, RequestView, UsageDay};
 pub use event::EventView;
 pub use monitor::{MonitorView, RuleView, TargetView};
 pub use run::{DeliveryView, RunView, RunWithDeliveries};
+pub use story::{ArticleView, MatchedStory, StoryList, StoryView, StoryWithArticles};
 
 pub use crate::records::delivery::EventType;

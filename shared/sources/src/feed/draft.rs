@@ -8,8 +8,8 @@ use quick_xml::events::BytesStart;
 use regex::Regex;
 use url::Url;
 
-use super::Entry;
 use super::xml::attribute;
+use super::{CATEGORIES_MAX, Entry};
 use crate::html::{fragment_text, one_line};
 use crate::link::absolute;
 
@@ -76,6 +76,10 @@ impl Draft {
                 Some(name) => one_line(&character_data(&name[1])),
                 None => line().filter(|_| !has_children(inner)),
             }),
+            "category" | "dc:subject" if entry.categories.len() < CATEGORIES_MAX => {
+                entry.categories.extend(attribute(start, "term").or_else(line))
+            }
+            "dc:language" => entry.language = line().map(Into::into),
             "slash:comments" => entry.comments = line().and_then(|count| count.parse().ok()),
             "media:statistics" => entry.views = count("views"),
             "media:starrating" => entry.likes = count("count"),

@@ -7,6 +7,8 @@ mod date;
 mod draft;
 mod xml;
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 use url::Url;
 use watchbell_domain::canonical::ShortHash;
@@ -19,6 +21,7 @@ use crate::record::{id, required, text, tidy};
 use crate::response::{read_markup, upstream_error};
 
 const ENTRIES_MAX: usize = 50_000;
+const CATEGORIES_MAX: usize = 20;
 
 #[derive(Debug, Default)]
 pub struct Entry {
@@ -29,6 +32,9 @@ pub struct Entry {
     /// As the feed wrote it.
     pub published: Option<String>,
     pub author: Option<String>,
+    pub categories: Vec<String>,
+    /// The feed's, unless the entry has its own.
+    pub language: Option<Arc<str>>,
     pub views: Option<i64>,
     pub likes: Option<i64>,
     pub comments: Option<i64>,
@@ -48,11 +54,12 @@ pub fn read(response: &Response) -> Result<Vec<Entry>, Problem> {
     )?;
     check_count(items.len())?;
     let base = base_within(&response.url, None);
-    Ok(items.iter().map(|item| json_entry(item, &base)).collect())
+    Ok(in_language(items.iter().map(|item| json_entry(item, &base)).collect(), text(&feed["language"])))
 }
 
 fn json_entry(item: &Value, base: &Url) -> Entry {
     let first = |names: &[&str]| names.iter().find_map(|name| text(&item[name]));
+    let tags = item["tags"].as_array().into_iter().flatten();
     Entry {
         id: id(&item["id"]),
         title: first(&["title"]).and_then(one_line),
@@ -62,8 +69,16 @@ fn json_entry(item: &Value, base: &Url) -> Entry {
         url: first(&["url", "external_url"]).and_then(|link| absolute(base, link)),
         published: first(&["date_published"]).map(Into::into),
         author: text(&item["authors"][0]["name"]).or(text(&item["author"]["name"])).map(Into::into),
+        categories: tags.filter_map(text).take(CATEGORIES_MAX).map(Into::into).collect(),
+        language: first(&["language"]).map(Into::into),
         ..Entry::default()
     }
+}
+
+fn in_language(mut entries: Vec<Entry>, language: Option<&str>) -> Vec<Entry> {
+    let language: Option<Arc<str>> = language.map(Into::into);
+    entries.iter_mut().filter(|entry| entry.language.is_none()).for_each(|entry| entry.language = language.clone());
+    entries
 }
 
 fn check_count(entries: usize) -> Result<(), Problem> {
@@ -71,11 +86,17 @@ fn check_count(entries: usize) -> Result<(), Problem> {
 }
 
 impl Entry {
+    /// RFC 3339.
+    pub fn published_at(&self) -> Option<String> {
+        self.published.as_deref().and_then(date::parse)
+    }
+
     /// An entry without an id is known by its link, or else by its title or text. Its date is no help: many feeds renew
     /// it on every request.
     pub fn into_record(self) -> Value {
         let digest =
             |text: &str| ShortHash::of(text.as_bytes()).0[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        let published_at = self.published_at();
         let id = self
             .id
             .or(self.url.clone())
@@ -86,7 +107,7 @@ impl Entry {
                 "title": self.title,
                 "text": self.text,
                 "url": self.url,
-                "published_at": self.published.as_deref().and_then(date::parse),
+                "published_at": published_at,
             },
             "author": {"username": self.author},
             "engagement": {"likes": self.likes, "comments": self.comments, "views": self.views},

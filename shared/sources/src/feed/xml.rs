@@ -40,6 +40,7 @@ pub fn read(document: &str, url: &Url) -> Result<Vec<Entry>, Problem> {
     let (mut has_channel, mut has_elements) = (root.local_name().into_inner() == "feed", false);
     // Looking for an end that is not there reads ahead for nothing, and must not become quadratic.
     let mut unclosed_left = 200_000_000 / document.len();
+    let mut language = attribute(&root, "xml:lang");
     loop {
         let event = next(&mut rest).ok_or_else(|| broken(entries.len()))?;
         match (&event, &mut open) {
@@ -56,6 +57,9 @@ pub fn read(document: &str, url: &Url) -> Result<Vec<Entry>, Problem> {
             (Event::Start(start) | Event::Empty(start), None) => {
                 has_channel |= start.local_name().into_inner().eq_ignore_ascii_case("channel");
                 has_elements = true;
+                if start.local_name().into_inner() == "language" {
+                    language = rest.split('<').next().and_then(one_line).or(language);
+                }
             }
             (Event::Empty(start), Some(draft)) => draft.take(&plain(start.name().into_inner()), start, ""),
             (Event::Start(start), Some(draft)) => {
@@ -79,6 +83,7 @@ pub fn read(document: &str, url: &Url) -> Result<Vec<Entry>, Problem> {
         }
     }
     entries.extend(open.map(Draft::finish));
+    let entries = super::in_language(entries, language.as_deref());
     if has_channel || !has_elements || !entries.is_empty() { Ok(entries) } else { Err(not_a_feed()) }
 }
 

@@ -70,7 +70,7 @@ fn operation(route: &Route, schemas: &mut Schemas) -> Value {
         operation["description"] = route.description.into();
     }
     if let Some(schema) = (route.body)(&mut schemas.taken) {
-        operation["requestBody"] = json!({"required": true, "content": {JSON: {"schema": schema}}});
+        operation["requestBody"] = json!({"required": true, "content": {route.body_media_type: {"schema": schema}}});
     }
     operation
 }
@@ -103,12 +103,17 @@ fn responses(route: &Route, generator: &mut SchemaGenerator) -> Map<String, Valu
         success["headers"] =
             json!({"X-Credits-Remaining": {"description": description, "schema": {"type": "integer"}}});
     }
-    let mut by_status: BTreeMap<u16, Vec<String>> = BTreeMap::new();
-    for kind in &route.errors {
-        let names = by_status.entry(status_of(*kind).as_u16()).or_default();
-        names.extend(Some(kind.name()).filter(|name| !names.contains(name)));
+    if route.errors.contains(&Kind::MaxCreditsExceeded) {
+        success["headers"]["X-Credits-Used"] =
+            json!({"description": "What the call cost.", "schema": {"type": "integer"}});
     }
-    let content = Errors::at(route.path).content(generator);
+    let mut by_status: BTreeMap<u16, Vec<String>> = BTreeMap::new();
+    let errors = Errors::at(route.path);
+    for kind in route.errors.iter().map(|kind| errors.own(*kind)) {
+        let names = by_status.entry(status_of(kind).as_u16()).or_default();
+        names.extend(Some(errors.code(kind)).filter(|name| !names.contains(name)));
+    }
+    let content = errors.content(generator);
     let errors = by_status
         .into_iter()
         .map(|(status, names)| (status, json!({"description": names.join(", "), "content": content})));

@@ -8,7 +8,8 @@ use watchbell_engine::accounts::{AccountChanges, CREDITS_MAX, KeyChanges, KeySta
 use watchbell_engine::view::{AccountView, KeyView};
 use watchbell_engine::{Page, Result};
 
-use crate::ask::{Ask, JsonBody, NoQuery, Operator};
+use crate::ask::{Ask, NoQuery, Operator};
+use crate::body::JsonBody;
 use crate::input::{Name, PageQuery, Whole, present};
 use crate::reply::{Created, Data};
 use crate::route::Route;

@@ -10,7 +10,8 @@ use watchbell_domain::problem::{Kind, Problem};
 use watchbell_engine::Result;
 use watchbell_engine::endpoints::{EndpointSettings, EndpointView, OwnEndpoint, OwnParam};
 
-use crate::ask::{Ask, JsonBody, NoQuery, Operator};
+use crate::ask::{Ask, NoQuery, Operator};
+use crate::body::JsonBody;
 use crate::input::{Name, Whole, object};
 use crate::reply::Data;
 use crate::route::Route;

@@ -3,11 +3,13 @@
 mod account;
 mod admin;
 mod admin_endpoints;
+mod admin_news;
 pub mod catalogue;
 mod history;
 mod monitor_input;
 mod monitors;
 mod service;
+mod stories;
 
 use crate::route::Route;
 
@@ -16,9 +18,11 @@ pub fn all() -> Vec<Route> {
         monitors::routes(),
         history::routes(),
         catalogue::routes(),
+        stories::routes(),
         account::routes(),
         admin::routes(),
         admin_endpoints::routes(),
+        admin_news::routes(),
         service::routes(),
     ];
     groups.into_iter().flatten().collect()

@@ -10,7 +10,7 @@ use watchbell_domain::target::{Params, Source, TargetRequest};
 use watchbell_engine::monitors::{MonitorChanges, NewMonitor, Status};
 use watchbell_engine::view::RuleView;
 
-use crate::ask::JsonBody;
+use crate::body::JsonBody;
 use crate::input::{Name, object, present};
 
 #[derive(Deserialize, JsonSchema)]

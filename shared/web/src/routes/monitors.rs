@@ -11,7 +11,7 @@ use watchbell_engine::{Result, Session};
 use super::monitor_input::{ChangeBody, CreateBody};
 use crate::ask::{Ask, NoQuery};
 use crate::input::PageQuery;
-use crate::reply::{CallMetadata, Charged, Created, Data};
+use crate::reply::{CallMetadata, Charged, Created, Data, Deleted};
 use crate::route::Route;
 
 const BAD_SETTINGS: [Kind; 4] =
@@ -56,12 +56,6 @@ struct MonitorList {
     unreadable: Vec<MonitorId>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct DeletedMonitor {
-    id: MonitorId,
-    deleted: bool,
-}
-
 async fn create(ask: Ask<Session, NoQuery, CreateBody>) -> Result<Created<MonitorView>> {
     ask.api.create_monitor(&ask.caller, ask.body.try_into()?).await.map(Created)
 }
@@ -80,8 +74,8 @@ async fn change(ask: Ask<Session, NoQuery, ChangeBody>) -> Result<Data<MonitorVi
     ask.api.change_monitor(&ask.caller, &id, ask.body.try_into()?).await.map(Data)
 }
 
-async fn delete(ask: Ask<Session>) -> Result<Data<DeletedMonitor>> {
-    Ok(Data(DeletedMonitor { id: ask.api.delete_monitor(&ask.caller, ask.id()).await?, deleted: true }))
+async fn delete(ask: Ask<Session>) -> Result<Data<Deleted>> {
+    Ok(Data(Deleted::new(ask.api.delete_monitor(&ask.caller, ask.id()).await?)))
 }
 
 async fn run(ask: Ask<Session>) -> Result<Charged<RunWithDeliveries>> {

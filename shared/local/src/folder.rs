@@ -1,0 +1,24 @@
+//! The story index's segments, in a folder.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use object_store::ObjectStore;
+use object_store::local::LocalFileSystem;
+use watchbell_engine::ports::BoxError;
+
+/// A segment is synced before the manifest names it, so a power cut cannot leave a name without its file.
+pub fn open_folder(folder: &Path) -> Result<Arc<dyn ObjectStore>, BoxError> {
+    let mut builder = std::fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    // A write that was cut off leaves its draft, NAME#N, which the store neither lists nor clears.
+    for entry in std::fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension.to_string_lossy().starts_with("segment#")) {
+            std::fs::remove_file(path)?;
+        }
+    }
+    Ok(Arc::new(LocalFileSystem::new_with_prefix(folder)?.with_fsync(true)))
+}
