@@ -14,31 +14,38 @@ static SECTION_WORDS: LazyLock<HashSet<&str>> =
 static DATE_WORDS: LazyLock<HashSet<&str>> =
     LazyLock::new(|| include_str!("date_words.txt").split_whitespace().collect());
 
+const FILLERS: [&str; 10] = ["a", "p", "at", "for", "of", "on", "in", "the", "to", "and"];
+const STATUS_CODES: [&str; 7] = ["401", "403", "404", "429", "500", "502", "503"];
 const SIGN_UP_OPENINGS: [&str; 5] = ["subscribe to ", "subscribe now ", "subscribe today ", "log in to ", "login to "];
 
 /// Whether `title` is surely a paywall, an error, a section or a recurring digest.
 pub fn is_boilerplate(title: &str, outlet: &str) -> bool {
     let title = without_site_name(title, outlet);
     let folded = fold(title);
+    if names_outlet(title, outlet) || is_sign_up(&folded, title, outlet) || is_archive(title) {
+        return true;
+    }
     let words: Vec<_> = folded.split_whitespace().filter(|word| !is_date_or_filler(word)).collect();
+    let has_figure = folded.contains(|letter: char| letter.is_ascii_digit());
+    let has_date = folded.split(' ').any(|word| DATE_WORDS.contains(word));
     if words.is_empty() {
-        // A figure alone, such as `1984`, may be a title.
-        return folded.is_empty()
-            || folded == "404"
-            || folded.split(' ').any(|word| DATE_WORDS.contains(word) && word.len() > 3);
+        // `1984` and `March for May` may be titles.
+        return folded.is_empty() || folded == "404" || (has_figure && has_date);
+    }
+    // A figure that is no date or status code, as in `Local news 5`, may be what tells real titles apart.
+    if has_figure && !has_date && !folded.split(' ').any(|word| STATUS_CODES.contains(&word)) {
+        return false;
     }
     let phrase = words.join(" ");
     PHRASES.contains(phrase.as_str())
         || words.iter().all(|word| SECTION_WORDS.contains(word))
         || (phrase.ends_with(" news summary") && words.len() <= 6)
-        || is_sign_up(&folded, title, outlet)
-        || is_archive(title)
-        || names_outlet(title, outlet)
 }
 
 fn is_date_or_filler(word: &str) -> bool {
     let unit = word.trim_start_matches(|letter: char| letter.is_ascii_digit());
     DATE_WORDS.contains(word)
+        || FILLERS.contains(&word)
         || (unit.len() < word.len() && matches!(unit, "" | "st" | "nd" | "rd" | "th" | "am" | "pm"))
 }
 
@@ -51,9 +58,9 @@ fn is_sign_up(folded: &str, title: &str, outlet: &str) -> bool {
 
 /// A blog's list of posts, as `Jane Doe Archives`, unlike `Fire Hits National Archives`.
 fn is_archive(title: &str) -> bool {
-    const REAL: [&str; 16] = [
-        "national", "state", "city", "the", "its", "his", "her", "their", "secret", "from", "in", "to", "of", "opens",
-        "digital", "vatican",
+    const REAL: [&str; 17] = [
+        "national", "state", "city", "the", "its", "his", "her", "their", "secret", "from", "in", "at", "to", "of",
+        "opens", "digital", "vatican",
     ];
     let Some(subject) = title.strip_suffix(" Archives").or(title.split_once(" Archives - Page ").map(|parts| parts.0))
     else {

@@ -1,146 +1,128 @@
-//! Decides which open story, if any, a headline joins.
-
-use std::cmp::Reverse;
+//! Measures how like a story a headline is: a TF-IDF cosine, adjusted by all else that is known.
 
 use super::OPEN_FOR;
-use super::open::{OpenStories, Traffic};
-use super::reading::{Reading, TITLE_WEIGHT};
+use super::doubt::{doubts, name_overlap};
+use super::open::OpenStories;
+use super::reading::{Reading, TITLE_WEIGHT, Term, find};
 use super::story::Story;
-use super::vocabulary::{Kind, kind_of};
+use super::strictness::{FADED, Strictness};
+use super::vocabulary::kind_of;
 
-const CANDIDATES_MAX: usize = 12;
-
-/// The likeness needed at no caution and at full caution.
-const THRESHOLD_MIN: f32 = 0.08;
-const THRESHOLD_MAX: f32 = 0.5;
-const CURVE: f32 = 1.3;
-/// An empty index acts as if it had seen this many headlines, all unrelated.
-const LONE_PRIOR: f32 = 5.0;
-/// With this many stories in reach, chance resemblances are so frequent that caution is always full.
-const CROWD: f32 = 2000.0;
-
-/// Word frequencies start as if from this many stories, so that they mean something in an empty index.
-const PRIOR_STORIES: f32 = 300.0;
-const COMMON_SHARE: f32 = 0.03;
-const OTHER_SHARE: f32 = 0.003;
-
-/// A story that has drawn many wordings is likelier to draw the next.
-const PULL: f32 = 0.2;
-const DAMP: f32 = 1.0;
-/// What is left of the likeness at the far end of `OPEN_FOR`.
-const FADED: f32 = 0.5;
-/// The shared words, counted in rare words, below which a likeness may be chance.
+/// Frequencies start as if from this many stories, so that they mean something in an empty index.
+const PRIOR_STORIES: f32 = 1000.0;
+const PRIOR_HOLDERS: f32 = 5.0;
+/// The worth of shared title words below which a likeness may be chance.
 const EVIDENCE_NEEDED: f32 = 2.5;
-/// What is left of the likeness at full caution for each sign of another event.
-const DOUBT: f32 = 0.5;
+/// What sharing all the names in the body adds to a likeness.
 const NAMES_BOOST: f32 = 0.5;
+/// A headline less like every story than this is novel. It is fixed, or joining would invite more joining.
+const FAMILIAR: f32 = 0.15;
+/// Stories whose terms have this cosine, and that one headline could join, tell of one event.
+const TWINS: f32 = 0.3;
 
-pub fn story_to_join<'s>(open: &'s OpenStories, reading: &Reading) -> Option<&'s Story> {
-    original_of(open, reading).or_else(|| most_alike(open, reading))
-}
-
-/// The story that has this very title.
-fn original_of<'s>(open: &'s OpenStories, reading: &Reading) -> Option<&'s Story> {
-    let distance = |story: &Story| story.distance_to(reading.published_at);
-    let is_plausible = |story: &&Story| distance(story) <= OPEN_FOR && name_overlap(reading, story) != Some(0.0);
-    open.with_fingerprint(reading.fingerprint?)
-        .filter(|story| reading.is_distinctive() || is_plausible(story))
-        .min_by_key(|story| (distance(story), story.id))
-}
-
-fn most_alike<'s>(open: &'s OpenStories, reading: &Reading) -> Option<&'s Story> {
-    let comparison = Comparison::new(open, reading);
-    let threshold = THRESHOLD_MIN + (THRESHOLD_MAX - THRESHOLD_MIN) * comparison.caution;
-    open.sharing_most(reading.terms.iter().zip(&comparison.vector).map(|(term, value)| (term.key, value * value)))
-        .filter(|story| story.distance_to(reading.published_at) <= OPEN_FOR)
-        .take(CANDIDATES_MAX)
-        .map(|story| (comparison.likeness(story), story))
-        .filter(|(likeness, _)| *likeness >= threshold)
-        .max_by_key(|(likeness, story)| (likeness.to_bits(), Reverse(story.id)))
-        .map(|(_, story)| story)
-}
-
-/// From 0, where nearly every headline continues one of a few stories, to 1, where most begin their own.
-fn caution(traffic: Traffic) -> f32 {
-    let lone_share = (traffic.stories as f32 + LONE_PRIOR) / (traffic.wordings as f32 + LONE_PRIOR);
-    // Joining lowers the lone share, which invites more joining. The crowd's floor stops that in a large feed.
-    lone_share.powf(CURVE).max(traffic.stories as f32 / CROWD).min(1.0)
-}
-
-/// One headline, ready to be held against stories.
-struct Comparison<'a> {
+/// A headline with the present rarity of its terms.
+pub struct Weighed<'a> {
     open: &'a OpenStories,
     reading: &'a Reading,
-    caution: f32,
-    /// The weight times the rarity of each of the reading's terms.
-    vector: Vec<f32>,
+    /// The square of each term's value, and their sum.
+    squares: Vec<f32>,
+    whole: f32,
 }
 
-impl<'a> Comparison<'a> {
-    fn new(open: &'a OpenStories, reading: &'a Reading) -> Self {
-        let vector = reading.terms.iter().map(|term| f32::from(term.weight) * rarity(open, term.key)).collect();
-        Self { open, reading, caution: caution(open.traffic_around(reading.published_at)), vector }
+impl<'a> Weighed<'a> {
+    pub fn new(open: &'a OpenStories, reading: &'a Reading) -> Self {
+        let squares: Vec<_> = reading.terms.iter().map(|term| value(open, term).powi(2)).collect();
+        Self { open, reading, whole: squares.iter().sum(), squares }
     }
 
-    /// The cosine with the story's terms, adjusted by all else that is known.
-    fn likeness(&self, story: &Story) -> f32 {
-        let (mut product, mut story_square, mut evidence) = (0.0, 0.0, 0.0);
-        for term in &story.terms {
-            let rarity = rarity(self.open, term.key);
-            let value = f32::from(term.weight).powf(DAMP) * rarity;
-            story_square += value * value;
-            if let Ok(position) = self.reading.terms.binary_search_by_key(&term.key, |term| term.key) {
-                product += value * self.vector[position];
-                evidence += if kind_of(term.key) == Kind::Common { 0.5 } else { 1.0 };
+    pub fn squares(&self) -> impl Iterator<Item = (u32, f32)> {
+        self.reading.terms.iter().zip(&self.squares).map(|(term, &square)| (term.key, square))
+    }
+
+    /// How much of the squares a story must hold to be worth comparing. A cosine is at most the root of that share.
+    pub fn shared_min(&self, strictness: &Strictness) -> f32 {
+        self.whole * (strictness.threshold / (1.0 + NAMES_BOOST)).powi(2)
+    }
+
+    pub fn against(&'a self, story: &'a Story) -> Comparison<'a> {
+        let (mut shared, mut evidence) = (0.0, 0.0);
+        for (term, square) in self.reading.terms.iter().zip(&self.squares) {
+            if find(&story.terms, term.key).is_some() {
+                shared += square;
+                evidence += if term.weight >= TITLE_WEIGHT { kind_of(term.key).worth() } else { 0.0 };
             }
         }
-        let cosine = product / (story_square * self.vector.iter().map(|value| value * value).sum::<f32>()).sqrt();
+        Comparison {
+            headline: self,
+            story,
+            cosine_max: (shared / self.whole).sqrt(),
+            distance: story.distance_from_middle(self.reading.published_at).div_duration_f32(OPEN_FOR).min(1.0),
+            support: (evidence / EVIDENCE_NEEDED).min(1.0),
+        }
+    }
+}
 
-        let pull = (story.wordings as f32).powf(PULL * (1.0 - self.caution));
-        let freshness = FADED.powf(story.distance_to(self.reading.published_at).div_duration_f32(OPEN_FOR));
-        let support = (evidence / EVIDENCE_NEEDED).min(1.0).powf(self.caution);
-        let names = 1.0 + NAMES_BOOST * name_overlap(self.reading, story).unwrap_or(0.0);
-        let doubt = DOUBT.powf(self.caution * self.caution * self.doubts(story));
-        cosine * pull * freshness * support * names * doubt
+/// A headline held against one story. The costly measures wait until the cheap ones leave a chance.
+pub struct Comparison<'a> {
+    headline: &'a Weighed<'a>,
+    story: &'a Story,
+    cosine_max: f32,
+    /// In time, as a share of `OPEN_FOR`.
+    distance: f32,
+    /// The share of `EVIDENCE_NEEDED` that was found.
+    support: f32,
+}
+
+impl Comparison<'_> {
+    /// `None` when it is too little to join.
+    pub fn likeness(&self, strictness: &Strictness) -> Option<f32> {
+        let factor = (self.story.wordings as f32).powf(strictness.pull)
+            * strictness.faded.powf(self.distance)
+            * self.support.powf(strictness.wariness);
+        if self.cosine_max * factor * (1.0 + NAMES_BOOST) < strictness.threshold {
+            return None;
+        }
+        let doubts = doubts(self.headline.reading, self.story);
+        // Articles from one template share the names in its small print too.
+        let overlap = name_overlap(self.headline.reading, self.story).filter(|_| doubts == 0.0).unwrap_or(0.0);
+        let likeness = self.cosine() * factor * (-doubts * strictness.wariness).exp2() * (1.0 + NAMES_BOOST * overlap);
+        (likeness >= strictness.threshold).then_some(likeness)
     }
 
-    /// Counts the signs that like words tell of another event, as when both fill in one template.
-    fn doubts(&self, story: &Story) -> f32 {
-        let reading = self.reading;
-        let is_new = |key: &u32| story.terms.binary_search_by_key(key, |term| term.key).is_err();
-        let is_dropped = |key: &u32| reading.terms.binary_search_by_key(key, |term| term.key).is_err();
-        let ours = || reading.title_terms().map(|term| term.key);
-        let theirs = || story.terms.iter().filter(|term| term.weight >= TITLE_WEIGHT).map(|term| term.key);
-        let is_place = |key: &u32| kind_of(*key) == Kind::Place;
-        let is_rare = |key: &u32| kind_of(*key) != Kind::Common;
-
-        let other_ticker = reading.ticker.zip(story.ticker).is_some_and(|(ours, theirs)| ours != theirs);
-        let other_names = name_overlap(reading, story) == Some(0.0);
-        let other_place =
-            ours().filter(is_new).any(|key| is_place(&key)) && theirs().filter(is_dropped).any(|key| is_place(&key));
-        let name_swapped = ours().filter(is_new).all(|key| reading.capitalized.contains(&key))
-            && ours().filter(is_new).any(|key| is_rare(&key))
-            && ours().filter(is_new).count() <= 2
-            && theirs().filter(is_dropped).any(|key| is_rare(&key))
-            && theirs().filter(is_dropped).count() <= 2;
-        let same_outlet = story.is_only_from(reading.outlet);
-
-        [(other_ticker, 4.0), (other_names, 1.0), (other_place, 1.0), (name_swapped, 1.0), (same_outlet, 0.5)]
-            .into_iter()
-            .filter_map(|(is_seen, weight)| is_seen.then_some(weight))
-            .sum()
+    /// Doubts count twice here, so that a feed full of templates does not pass for one about a few events.
+    pub fn is_familiar(&self) -> bool {
+        let trust = (-2.0 * doubts(self.headline.reading, self.story)).exp2();
+        self.cosine() * trust * self.support * FADED.powf(self.distance) >= FAMILIAR
     }
+
+    fn cosine(&self) -> f32 {
+        projection(self.headline.open, &self.headline.reading.terms, &self.story.terms) / self.headline.whole.sqrt()
+    }
+}
+
+pub fn are_twins(open: &OpenStories, one: &Story, other: &Story) -> bool {
+    let norm = other.terms.iter().map(|term| value(open, term).powi(2)).sum::<f32>().sqrt();
+    projection(open, &other.terms, &one.terms) >= TWINS * norm
+}
+
+/// The length of `terms` along `onto`.
+fn projection(open: &OpenStories, terms: &[Term], onto: &[Term]) -> f32 {
+    let (mut product, mut square) = (0.0, 0.0);
+    for term in onto {
+        let rarity = rarity(open, term.key);
+        let value = f32::from(term.weight) * rarity;
+        square += value * value;
+        product += find(terms, term.key).map_or(0.0, |same| value * f32::from(same.weight) * rarity);
+    }
+    product / square.sqrt()
+}
+
+fn value(open: &OpenStories, term: &Term) -> f32 {
+    f32::from(term.weight) * rarity(open, term.key)
 }
 
 /// Inverse frequency among stories. Among articles, a big story would make its own subject look common.
 fn rarity(open: &OpenStories, key: u32) -> f32 {
-    let share = if kind_of(key) == Kind::Common { COMMON_SHARE } else { OTHER_SHARE };
-    ((open.len() as f32 + PRIOR_STORIES) / (open.count_holding(key) as f32 + PRIOR_STORIES * share)).ln()
-}
-
-/// The share of the shorter list of names that is also in the other, when both are long enough to tell.
-fn name_overlap(reading: &Reading, story: &Story) -> Option<f32> {
-    let shorter = reading.names.len().min(story.names.len());
-    let shared = reading.names.iter().filter(|name| story.names.binary_search(name).is_ok()).count();
-    (shorter >= 3).then(|| shared as f32 / shorter as f32)
+    let frequency = (open.count_holding(key) as f32 + PRIOR_HOLDERS) / (open.len() as f32 + PRIOR_STORIES);
+    -frequency.ln() * kind_of(key).worth()
 }

@@ -1,11 +1,15 @@
 //! Sorts headlines into stories as they arrive. It knows nothing of storage: the open stories are its whole state.
 
 mod boilerplate;
+mod choice;
+mod doubt;
 mod likeness;
 mod open;
+mod postings;
 mod reading;
 mod site_name;
 mod story;
+mod strictness;
 mod vocabulary;
 
 use std::collections::BTreeMap;
@@ -14,10 +18,12 @@ use std::time::Duration;
 use watchbell_domain::time::{HOUR, Timestamp};
 
 pub use self::boilerplate::is_boilerplate;
+use self::choice::{Choice, choose};
 use self::open::OpenStories;
 use self::reading::Reading;
 pub use self::site_name::without_site_name;
 pub use self::story::Story;
+use self::vocabulary::Keys;
 
 /// How long a story takes articles after its last one.
 pub const OPEN_FOR: Duration = HOUR.saturating_mul(72);
@@ -51,6 +57,7 @@ pub struct Assignment {
 #[derive(Default)]
 pub struct Clusters {
     open: OpenStories,
+    keys: Keys,
 }
 
 impl Clusters {
@@ -72,11 +79,13 @@ impl Clusters {
         let mut story_ids = vec![0; batch.len()];
         let mut before = BTreeMap::new();
         for (position, headline) in in_order {
-            let reading = Reading::of(headline);
+            let reading = Reading::of(headline, &mut self.keys);
             self.open.sort_postings(&reading.terms);
-            let joined = likeness::story_to_join(&self.open, &reading);
-            let mut story = joined.cloned().unwrap_or_else(|| Story::empty(headline));
-            before.entry(story.id).or_insert_with(|| joined.cloned());
+            let mut story = match choose(&self.open, &reading) {
+                Choice::Join(story) => story.clone(),
+                Choice::Begin { is_novel } => Story::empty(headline, is_novel),
+            };
+            before.entry(story.id).or_insert_with(|| self.open.get(story.id).cloned());
             story.add(headline, &reading);
             story_ids[position] = story.id;
             self.open.put(story);

@@ -1,25 +1,23 @@
 //! The open stories, and the look-ups derived from them. No answer depends on the order they were put in.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use foldhash::HashMap;
 use watchbell_domain::time::{DAY, Timestamp};
 
 use super::OPEN_FOR;
+use super::postings::{Postings, Slot};
 use super::reading::Term;
 use super::story::Story;
 
 /// How many of a term's latest stories are looked at, which bounds the work on a frequent word.
 const POSTINGS_READ_MAX: usize = 64;
 
-/// A place in `OpenStories::stories`: half the size of an id, and found without hashing.
-type Slot = u32;
-
 #[derive(Default)]
 pub struct OpenStories {
     stories: Vec<Option<Story>>,
-    /// Each slot's `reworded_by`, kept apart so that searching postings stays in the cache.
+    /// Each slot's `reworded_by`, kept apart so that ordering postings stays in the cache.
     ranks: Vec<u64>,
     free: Vec<Slot>,
     by_id: HashMap<u64, Slot>,
@@ -33,38 +31,8 @@ pub struct OpenStories {
 #[derive(Default, Clone, Copy)]
 pub struct Traffic {
     pub stories: u64,
+    pub novel_stories: u64,
     pub wordings: u64,
-}
-
-/// The stories that hold a term, by rising rank. Restoring only appends, and sorting waits until it is needed.
-#[derive(Default)]
-struct Postings {
-    slots: VecDeque<Slot>,
-    is_unsorted: bool,
-}
-
-impl Postings {
-    fn sort(&mut self, ranks: &[u64]) {
-        if std::mem::take(&mut self.is_unsorted) {
-            self.slots.make_contiguous().sort_by_key(|&slot| (ranks[slot as usize], slot));
-        }
-    }
-
-    fn push(&mut self, slot: Slot, ranks: &[u64]) {
-        self.is_unsorted |= self.slots.back().is_some_and(|&last| ranks[last as usize] >= ranks[slot as usize]);
-        self.slots.push_back(slot);
-    }
-
-    fn remove(&mut self, slot: Slot, ranks: &[u64]) {
-        self.sort(ranks);
-        let order = |&slot: &Slot| (ranks[slot as usize], slot);
-        if let Ok(position) = self.slots.binary_search_by_key(&order(&slot), order) {
-            self.slots.remove(position);
-        }
-        if self.slots.len() * 4 < self.slots.capacity() {
-            self.slots.shrink_to(self.slots.len() * 2);
-        }
-    }
 }
 
 impl OpenStories {
@@ -81,7 +49,16 @@ impl OpenStories {
     }
 
     pub fn put(&mut self, story: Story) {
-        self.remove(story.id);
+        if let Some(&slot) = self.by_id.get(&story.id) {
+            // A copy changes no words, and so no postings.
+            if let Some(old) = self.stories[slot as usize].as_mut().filter(|old| old.has_same_wordings(&story)) {
+                self.by_touch.remove(&(old.touched_at, slot));
+                self.by_touch.insert((story.touched_at, slot));
+                *old = story;
+                return;
+            }
+            self.vacate(slot);
+        }
         let slot = self.free.pop().unwrap_or_else(|| {
             self.stories.push(None);
             self.ranks.push(0);
@@ -95,8 +72,9 @@ impl OpenStories {
             self.by_term.entry(term.key).or_default().push(slot, &self.ranks);
         }
         if story.wordings > 0 {
-            let traffic = self.by_day.entry(day_of(story.newest.0)).or_default();
+            let traffic = self.by_day.entry(day_of(story.began_at)).or_default();
             traffic.stories += 1;
+            traffic.novel_stories += u64::from(story.is_novel);
             traffic.wordings += u64::from(story.wordings);
         }
         self.stories[slot as usize] = Some(story);
@@ -124,15 +102,16 @@ impl OpenStories {
         }
         for term in &story.terms {
             if let Entry::Occupied(mut postings) = self.by_term.entry(term.key) {
-                postings.get_mut().remove(slot, &self.ranks);
-                if postings.get().slots.is_empty() {
+                postings.get_mut().remove(slot);
+                if postings.get().is_empty() {
                     postings.remove();
                 }
             }
         }
-        let day = day_of(story.newest.0);
+        let day = day_of(story.began_at);
         if let Some(traffic) = self.by_day.get_mut(&day).filter(|_| story.wordings > 0) {
             traffic.stories -= 1;
+            traffic.novel_stories -= u64::from(story.is_novel);
             traffic.wordings -= u64::from(story.wordings);
             if traffic.stories == 0 {
                 self.by_day.remove(&day);
@@ -144,12 +123,16 @@ impl OpenStories {
     pub fn traffic_around(&self, time: Timestamp) -> Traffic {
         let reach = (OPEN_FOR.as_secs() / DAY.as_secs()) as i64;
         self.by_day.range(day_of(time) - reach..=day_of(time) + reach).fold(Traffic::default(), |sum, (_, day)| {
-            Traffic { stories: sum.stories + day.stories, wordings: sum.wordings + day.wordings }
+            Traffic {
+                stories: sum.stories + day.stories,
+                novel_stories: sum.novel_stories + day.novel_stories,
+                wordings: sum.wordings + day.wordings,
+            }
         })
     }
 
     pub fn count_holding(&self, key: u32) -> usize {
-        self.by_term.get(&key).map_or(0, |postings| postings.slots.len())
+        self.by_term.get(&key).map_or(0, Postings::len)
     }
 
     pub fn with_fingerprint(&self, fingerprint: u64) -> impl Iterator<Item = &Story> {
@@ -165,16 +148,19 @@ impl OpenStories {
         }
     }
 
-    /// Stories that hold any of the keys, those with the greatest sum of their values first.
-    pub fn sharing_most(&self, keys: impl Iterator<Item = (u32, f32)>) -> impl Iterator<Item = &Story> {
-        let mut sums = HashMap::<Slot, u32>::with_capacity_and_hasher(8 * POSTINGS_READ_MAX, Default::default());
+    /// The stories whose keys have values that add up to `sum_min` or more, the greatest sum first.
+    pub fn sharing_most(&self, keys: impl Iterator<Item = (u32, f32)>, sum_min: f32) -> impl Iterator<Item = &Story> {
+        let mut sums = HashMap::<Slot, u32>::with_capacity_and_hasher(12 * POSTINGS_READ_MAX, Default::default());
         for (key, value) in keys {
             let Some(postings) = self.by_term.get(&key) else { continue };
-            for &slot in postings.slots.iter().rev().take(POSTINGS_READ_MAX) {
+            for slot in postings.latest_first().take(POSTINGS_READ_MAX) {
                 *sums.entry(slot).or_default() += value as u32;
             }
         }
-        let ranked = sums.into_iter().map(|(slot, sum)| (sum, self.ranks[slot as usize], slot));
+        let ranked = sums
+            .into_iter()
+            .filter(|&(_, sum)| sum as f32 >= sum_min)
+            .map(|(slot, sum)| (sum, self.ranks[slot as usize], slot));
         let mut ranked: BinaryHeap<_> = ranked.collect();
         std::iter::from_fn(move || ranked.pop()).filter_map(|(_, _, slot)| self.at(slot))
     }

@@ -3,18 +3,19 @@
 use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
-use watchbell_domain::news::words::{fold, is_unspaced};
+use watchbell_domain::news::words::fold;
 use watchbell_domain::time::Timestamp;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Headline;
 use super::boilerplate::is_boilerplate;
 use super::site_name::without_labels;
-use super::vocabulary::{Kind, hash, is_stop_word, key_of, kind_of};
+use super::vocabulary::{Keys, Kind, hash, kind_of};
 
+/// The least that a word of the title weighs.
 pub const TITLE_WEIGHT: u16 = 4;
+/// For a word that is only in the URL.
 const SLUG_WEIGHT: u16 = 3;
-const WORDS_MAX: usize = 32;
 const NAMES_MAX: usize = 16;
 const EXCHANGES: [&str; 12] =
     ["NYSE", "NASDAQ", "Nasdaq", "OTC", "TSE", "TSX", "LON", "ASX", "CVE", "BATS", "ETR", "EPA"];
@@ -24,6 +25,11 @@ const EXCHANGES: [&str; 12] =
 pub struct Term {
     pub key: u32,
     pub weight: u16,
+}
+
+/// `terms` must be sorted by key.
+pub fn find(terms: &[Term], key: u32) -> Option<&Term> {
+    terms.binary_search_by_key(&key, |term| term.key).ok().map(|position| &terms[position])
 }
 
 #[derive(Default)]
@@ -38,10 +44,12 @@ pub struct Reading {
     pub capitalized: Vec<u32>,
     pub names: Vec<u32>,
     pub ticker: Option<u32>,
+    /// A law firm's call to investors: a long template in which only the company counts.
+    pub is_legal_notice: bool,
 }
 
 impl Reading {
-    pub fn of(headline: &Headline<'_>) -> Self {
+    pub fn of(headline: &Headline<'_>, keys: &mut Keys) -> Self {
         let blank = Self { published_at: headline.published_at, outlet: hash(headline.outlet), ..Self::default() };
         let title = without_labels(headline.title, headline.outlet);
         let folded = fold(title);
@@ -49,14 +57,21 @@ impl Reading {
             return blank;
         }
 
-        let mut terms: Vec<_> = keys(&folded).map(|key| Term { key, weight: TITLE_WEIGHT }).collect();
-        let slug = slug_keys(headline.url, &terms);
-        terms.extend(slug.into_iter().map(|key| Term { key, weight: SLUG_WEIGHT }));
+        let capitalized = title.split(' ').filter(|word| !word.starts_with(char::is_lowercase));
+        let capitalized = keys.of(fold(&capitalized.collect::<Vec<_>>().join(" ")).split(' '));
+        let is_title_case =
+            title.split(' ').filter(|word| word.len() > 3 && word.starts_with(char::is_lowercase)).count() < 2;
+        let words = keys.of(folded.split(' '));
+        let slug = slug_keys(headline.url, &words, keys);
+
+        // The subject tends to come first, to be capitalized, and to survive into the URL.
+        let in_title = words.iter().enumerate().map(|(position, &key)| {
+            let stresses = [position < 2, !is_title_case && capitalized.contains(&key), slug.contains(&key)];
+            Term { key, weight: TITLE_WEIGHT + stresses.into_iter().map(u16::from).sum::<u16>() }
+        });
+        let mut terms: Vec<_> = in_title.chain(slug.iter().map(|&key| Term { key, weight: SLUG_WEIGHT })).collect();
         terms.sort_unstable_by_key(|term| (term.key, Reverse(term.weight)));
         terms.dedup_by_key(|term| term.key);
-
-        let capitalized = title.split(' ').filter(|word| !word.starts_with(char::is_lowercase));
-        let capitalized = keys(&fold(&capitalized.collect::<Vec<_>>().join(" "))).collect();
 
         // The smallest hashes, so that two long lists are cut to the same sample.
         let mut names: Vec<_> = headline.names.iter().map(|name| hash(name)).collect();
@@ -65,10 +80,18 @@ impl Reading {
         names.truncate(NAMES_MAX);
 
         let fingerprint = Some(xxh3_64(folded.as_bytes()));
-        Self { fingerprint, terms, capitalized, names, ticker: ticker(headline.title), ..blank }
+        Self {
+            fingerprint,
+            terms,
+            capitalized,
+            names,
+            ticker: ticker(headline.title),
+            is_legal_notice: is_legal_notice(&folded),
+            ..blank
+        }
     }
 
-    pub fn title_terms(&self) -> impl Iterator<Item = &Term> {
+    fn title_terms(&self) -> impl Iterator<Item = &Term> {
         self.terms.iter().filter(|term| term.weight >= TITLE_WEIGHT)
     }
 
@@ -79,31 +102,21 @@ impl Reading {
     }
 }
 
-/// In scripts without spaces a pair of characters stands for a word.
-fn keys(folded: &str) -> impl Iterator<Item = u32> {
-    let mut previous = 0_u32;
-    let key = move |word: &str| {
-        if word.starts_with(is_unspaced) {
-            let before = std::mem::replace(&mut previous, hash(word));
-            return Some(before.rotate_left(7) ^ previous);
-        }
-        let is_lone_letter = word.len() == 1 && word.as_bytes()[0].is_ascii_alphabetic();
-        (!is_lone_letter && !is_stop_word(word)).then(|| key_of(word))
-    };
-    folded.split_whitespace().filter_map(key).take(WORDS_MAX)
-}
-
 /// A URL often spells out the rest of a cut title, or an earlier wording. A part of it that repeats
-/// little of the title is the site's own pattern instead.
-fn slug_keys(url: &str, title: &[Term]) -> Vec<u32> {
-    let path = url.split(['?', '#']).next().unwrap_or_default();
+/// none of the title is the site's own pattern instead.
+fn slug_keys(url: &str, title: &[u32], keys: &mut Keys) -> Vec<u32> {
+    let path = url.split(['?', '#']).next().unwrap_or_default().to_ascii_lowercase();
     let slugs = path.split('/').skip(3).filter(|part| part.contains(['-', '_']) && !part.contains('%')).map(|part| {
         let words = part.split(['-', '_', '.', ',', '+']);
-        let words = words.filter(|word| word.bytes().all(|byte| byte.is_ascii_alphabetic()));
-        keys(&words.collect::<Vec<_>>().join(" ").to_ascii_lowercase()).collect::<Vec<_>>()
+        keys.of(words.filter(|word| word.bytes().all(|byte| byte.is_ascii_alphabetic())))
     });
-    let repeated = |slug: &Vec<u32>| title.iter().filter(|term| slug.contains(&term.key)).count();
-    slugs.max_by_key(repeated).filter(|slug| repeated(slug) >= 1).unwrap_or_default()
+    let repeated = |slug: &Vec<u32>| title.iter().filter(|key| slug.contains(key)).count();
+    slugs.max_by_key(repeated).filter(|slug| repeated(slug) > 0).unwrap_or_default()
+}
+
+fn is_legal_notice(folded: &str) -> bool {
+    let has_any = |phrases: &[&str]| phrases.iter().any(|phrase| folded.contains(phrase));
+    has_any(&["investor", "shareholder", "stockholder"]) && has_any(&["class action", "deadline", "law firm", " llp"])
 }
 
 /// The symbol in `(NYSE:AJG)`.

@@ -24,12 +24,14 @@ pub struct Story {
     /// When its last article was indexed.
     pub touched_at: Timestamp,
     /// The earliest publication time. Copies are left out, because theirs may be junk.
-    began_at: Timestamp,
+    pub(super) began_at: Timestamp,
     /// The number of the last article that brought a new wording.
     pub(super) reworded_by: u64,
     /// How many different headlines it has. A hundred copies of one say no more about the event than the first.
     pub(super) wordings: u32,
-    /// Sorted.
+    /// Whether its first headline resembled no story at all, not even one that it could not join.
+    pub(super) is_novel: bool,
+    /// Hashed and sorted.
     outlets: Box<[u32]>,
     /// The heaviest terms of the wordings' sum, sorted by key.
     pub(super) terms: Box<[Term]>,
@@ -47,7 +49,7 @@ impl Story {
         self.outlets.len() as u32
     }
 
-    pub(super) fn empty(first: &Headline<'_>) -> Self {
+    pub(super) fn empty(first: &Headline<'_>, is_novel: bool) -> Self {
         Self {
             id: first.number,
             count: 0,
@@ -56,12 +58,18 @@ impl Story {
             began_at: first.published_at,
             reworded_by: first.number,
             wordings: 0,
+            is_novel,
             outlets: Box::default(),
             terms: Box::default(),
             fingerprints: Box::default(),
             names: Box::default(),
             ticker: None,
         }
+    }
+
+    pub(super) fn has_same_wordings(&self, other: &Self) -> bool {
+        let counts = |story: &Self| (story.reworded_by, story.wordings, story.is_novel, story.began_at);
+        counts(self) == counts(other) && self.terms == other.terms && self.fingerprints == other.fingerprints
     }
 
     pub(super) fn is_only_from(&self, outlet: u32) -> bool {
@@ -71,6 +79,11 @@ impl Story {
     /// How far `published_at` lies outside the story's span.
     pub(super) fn distance_to(&self, published_at: Timestamp) -> Duration {
         published_at.since(self.newest.0).max(self.began_at.since(published_at))
+    }
+
+    /// Unlike the end of the span, its middle falls behind, so a story cannot drift from topic to topic for ever.
+    pub(super) fn distance_from_middle(&self, published_at: Timestamp) -> Duration {
+        Duration::from_millis(self.began_at.millis().midpoint(self.newest.0.millis()).abs_diff(published_at.millis()))
     }
 
     pub(super) fn add(&mut self, headline: &Headline<'_>, reading: &Reading) {
