@@ -234,7 +234,7 @@ Resources:
       Policies:
         - Statement:
             - Effect: Allow
-              Action: [dynamodb:BatchGetItem, dynamodb:DeleteItem, dynamodb:PutItem]
+              Action: [dynamodb:BatchGetItem, dynamodb:DeleteItem, dynamodb:PutItem, dynamodb:UpdateItem]
               Resource: !GetAtt Table.Arn
             - Effect: Allow
               Action: sqs:SendMessage

@@ -52,7 +52,12 @@ class Api:
     def call(self, method, path, body=None):
         answer = self.session.request(method, self.url + path, json=body, headers=self.headers)
         assert answer.ok, answer.text
-        return answer.json()["data"]
+        return answer.json().get("data", answer.json())
+
+    def index(self, title, outlets):
+        lines = [json.dumps({"url": f"https://outlet{n}.com/story", "title": title}) for n in outlets]
+        answer = self.session.post(f"{self.url}/admin/articles", data="\n".join(lines), headers=self.headers)
+        return answer.json()["data"]["articles"][0]["story_id"]
 
 
 @pytest.fixture
@@ -61,6 +66,7 @@ def api(peer, tmp_path):
         "WATCHBELL_ALLOW_ORIGINS": peer.origin,
         "WATCHBELL_UPSTREAM_BASE": peer.origin,
         "WATCHBELL_CACHE_SECONDS": "0",
+        "WATCHBELL_GDELT": "off",
         "WATCHBELL_LOG": "error",
     }
     command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--data", tmp_path / "data"]

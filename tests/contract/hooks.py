@@ -16,9 +16,10 @@ def confine(value, name=""):
         return {key: confine(inner, key) for key, inner in value.items()}
     if isinstance(value, list):
         return [confine(inner, name) for inner in value]
-    if isinstance(value, str) and (re.search(r"https?:", value, re.IGNORECASE) or (name == "url" and len(value) % 2)):
-        return KNOWN["url"]
-    return value
+    if not isinstance(value, str):
+        return value
+    is_url = re.search(r"https?:", value, re.IGNORECASE) or (name.endswith("url") and len(value) % 2)
+    return KNOWN["url"] if is_url else value
 
 
 @schemathesis.hook

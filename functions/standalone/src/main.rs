@@ -5,6 +5,7 @@ mod connection;
 mod credentials;
 mod data_folder;
 mod ingest;
+mod mcp;
 mod serve;
 
 use std::process::ExitCode;
@@ -29,12 +30,15 @@ enum Command {
     Serve(serve::Args),
     /// Send files of news articles to a running server
     Ingest(ingest::Args),
+    /// Offer the MCP tools on standard input and output
+    Mcp(connection::Connection),
 }
 
 fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
         Command::Serve(args) => serve::run(args),
         Command::Ingest(args) => ingest::run(args),
+        Command::Mcp(connection) => mcp::run(connection),
     };
     outcome.map_or_else(
         |error| {

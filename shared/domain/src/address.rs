@@ -39,8 +39,10 @@ static NOT_PUBLIC: LazyLock<[IpNet; 20]> = LazyLock::new(|| {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// `https` on port 443.
+    /// A monitor's: `https` on port 443.
     Webhook,
+    /// `https` on any port. An IPv4 address inside an IPv6 one is judged as itself.
+    WatchWebhook,
     /// `http` or `https` on any port.
     Source,
 }
@@ -71,7 +73,8 @@ pub enum Refusal {
     ResolvesPrivately,
 }
 
-pub fn is_public(address: IpAddr) -> bool {
+pub fn is_public(address: IpAddr, purpose: Purpose) -> bool {
+    let address = if purpose == Purpose::WatchWebhook { address.to_canonical() } else { address };
     (address.is_ipv4() || GLOBAL_UNICAST.contains(&address)) && !NOT_PUBLIC.iter().any(|block| block.contains(&address))
 }
 
@@ -102,15 +105,15 @@ pub fn parse(text: &str) -> Result<Url, Refusal> {
 pub fn check(url: &Url, purpose: Purpose) -> Result<(), Refusal> {
     match (purpose, url.scheme()) {
         (_, "https") | (Purpose::Source, "http") => {}
-        (Purpose::Webhook, _) => return Err(Refusal::NotHttps),
+        (Purpose::Webhook | Purpose::WatchWebhook, _) => return Err(Refusal::NotHttps),
         (Purpose::Source, _) => return Err(Refusal::NotHttp),
     }
     if !url.username().is_empty() || url.password().is_some() {
         return Err(Refusal::UserInfo);
     }
     match url.host().ok_or(Refusal::Malformed)? {
-        Host::Ipv4(address) if !is_public(address.into()) => Err(Refusal::PrivateAddress),
-        Host::Ipv6(address) if !is_public(address.into()) => Err(Refusal::PrivateAddress),
+        Host::Ipv4(address) if !is_public(address.into(), purpose) => Err(Refusal::PrivateAddress),
+        Host::Ipv6(address) if !is_public(address.into(), purpose) => Err(Refusal::PrivateAddress),
         Host::Domain(name) if is_internal(name) => Err(Refusal::InternalName),
         _ if purpose == Purpose::Webhook && url.port().is_some() => Err(Refusal::Port),
         _ => Ok(()),

@@ -44,6 +44,7 @@ pub enum Kind {
     UnknownParameter,
     UnknownSignal,
     MaxCreditsExceeded,
+    WatchLimit,
 }
 
 impl Kind {

@@ -1,4 +1,4 @@
-//! The `Onekey-Signature` header.
+//! Webhook signatures.
 
 use std::fmt;
 
@@ -20,12 +20,20 @@ impl SigningSecret {
         &self.0
     }
 
-    /// The key is the whole secret as text, prefix included.
+    /// A monitor's `Onekey-Signature`.
     pub fn sign(&self, body: &[u8], at: Timestamp) -> String {
-        let mut mac = Hmac::<Sha256>::new_from_slice(self.0.as_bytes()).expect("HMAC takes a key of any length");
-        mac.update(format!("{}.", at.seconds()).as_bytes());
-        mac.update(body);
-        format!("t={},v1={}", at.seconds(), hex::encode(mac.finalize().into_bytes()))
+        format!("t={},v1={}", at.seconds(), self.mac(&format!("{}.", at.seconds()), body))
+    }
+
+    /// A watch's `x-unzoi-signature`.
+    pub fn sign_body(&self, body: &[u8]) -> String {
+        format!("sha256={}", self.mac("", body))
+    }
+
+    /// The key is the whole secret as text, `whsec_` included.
+    fn mac(&self, prefix: &str, body: &[u8]) -> String {
+        let mac = Hmac::<Sha256>::new_from_slice(self.0.as_bytes()).expect("HMAC takes a key of any length");
+        hex::encode(mac.chain_update(prefix).chain_update(body).finalize().into_bytes())
     }
 }
 

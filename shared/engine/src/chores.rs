@@ -1,4 +1,4 @@
-//! Deleting in the background: a deleted monitor's items, unused parts, and history that has aged out.
+//! Deleting in the background: a deleted monitor's or watch's items, unused parts, and history that has aged out.
 
 use std::time::Duration;
 
@@ -9,6 +9,7 @@ use watchbell_domain::time::DAY;
 use crate::ports::table::{Action, Due, Expect};
 use crate::records::chore::Chore;
 use crate::records::history::HistoryRecord;
+use crate::records::log::Unlogged;
 use crate::request_log::Logged;
 use crate::store::{Scan, Write, keys};
 use crate::{Context, Result};
@@ -17,6 +18,18 @@ const RUNS_KEPT: u64 = 1_000;
 const RUNS_KEPT_FOR: Duration = DAY.saturating_mul(90);
 const TRIM_EVERY_RUNS: u64 = 100;
 const DELETES_AT_ONCE: usize = 50;
+/// By then a run that was under way has ended, and its log entry has settled.
+const LAST_PASS_AFTER: Duration = Duration::from_mins(5);
+
+impl Write<'_> {
+    /// Has all that a deleted monitor or watch leaves cleared in the background.
+    pub(crate) fn clear_partition(&mut self, partition: &str, unlogged: Option<Unlogged>) {
+        let now = self.context.now();
+        let chore =
+            Chore { partition: partition.into(), prefix: String::new(), last_pass_at: now + LAST_PASS_AFTER, unlogged };
+        self.schedule(keys::chore(partition, ""), &chore, now);
+    }
+}
 
 impl Context {
     pub(crate) async fn do_chore(&self, due: &Due) -> Result<()> {

@@ -23,6 +23,7 @@ mod store;
 mod stories;
 mod usage;
 pub mod view;
+mod watches;
 mod worker;
 
 pub use accounts::Session;

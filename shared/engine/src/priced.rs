@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use watchbell_domain::id::RequestId;
 use watchbell_domain::news::arguments::Arguments;
-use watchbell_domain::problem::Kind;
+use watchbell_domain::problem::{Kind, Problem};
 
 use crate::billing::Payer;
 use crate::records::log::LogEntry;
@@ -25,6 +25,10 @@ impl PricedCall<'_> {
         ("max_credits", "integer", "Refuses the call if it would cost more."),
     ];
     pub(crate) const NAMES: [&'static str; 2] = [Self::PARAMETERS[0].0, Self::PARAMETERS[1].0];
+
+    pub(crate) fn check_names(&self, own: &[&str]) -> Result<(), Problem> {
+        self.arguments.check_names(&[own, &Self::NAMES].concat())
+    }
 }
 
 pub enum Priced<T> {
@@ -32,11 +36,31 @@ pub enum Priced<T> {
     Paid { answer: T, credits: u64, balance: Option<u64> },
 }
 
+impl<T> Priced<T> {
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Priced<U> {
+        match self {
+            Self::Estimate(estimate) => Priced::Estimate(estimate),
+            Self::Paid { answer, credits, balance } => Priced::Paid { answer: change(answer), credits, balance },
+        }
+    }
+}
+
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Estimate {
     /// Always true.
     pub estimate: bool,
     pub credits: CreditRange,
+    #[serde(flatten)]
+    pub running: Option<RunningCosts>,
+}
+
+/// What a new watch would go on to cost.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RunningCosts {
+    pub per_run: u64,
+    /// In 30 days.
+    pub runs_per_month: u32,
+    pub webhook_attempts_per_event_max: usize,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -66,8 +90,7 @@ impl Api {
             Err(estimate) => return Ok(Priced::Estimate(estimate)),
         };
         let answer = work.await?;
-        let balance = self.context.retrying(|| bill.commit(Write::new(&self.context))).await?;
-        Ok(Priced::Paid { answer, credits, balance })
+        Ok(self.context.retrying(|| bill.commit(Write::new(&self.context), ())).await?.map(|()| answer))
     }
 
     /// The bill for a call that may go ahead, or the estimate if that is all that was asked for.
@@ -79,7 +102,11 @@ impl Api {
     ) -> Result<Result<Bill<'a>, Estimate>> {
         let credits_max = call.arguments.whole("max_credits", 0..=u32::MAX.into())?;
         if call.arguments.choice("estimate", &[("true", true), ("false", false)])? == Some(true) {
-            return Ok(Err(Estimate { estimate: true, credits: CreditRange { min: credits, max: credits } }));
+            return Ok(Err(Estimate {
+                estimate: true,
+                credits: CreditRange { min: credits, max: credits },
+                running: None,
+            }));
         }
         if let Some(credits_max) = credits_max.filter(|credits_max| credits > *credits_max) {
             let message = format!("the call costs {credits}, and max_credits is {credits_max}");
@@ -92,8 +119,7 @@ impl Api {
 }
 
 impl Bill<'_> {
-    /// Returns the balance, if this lowered it.
-    pub async fn commit(&self, mut write: Write<'_>) -> Result<Option<u64>> {
+    pub async fn commit<T>(&self, mut write: Write<'_>, answer: T) -> Result<Priced<T>> {
         let (context, Session { account, key }) = (write.context, self.call.session);
         let payer = Payer::new(context, account.clone(), key.clone()).await?;
         let overage = payer.overage_for(self.credits).map_err(|shortfall| shortfall.problem)?;
@@ -101,6 +127,7 @@ impl Bill<'_> {
             LogEntry::new(self.call.request.clone(), context.now(), key.id.clone(), self.endpoint, self.credits);
         payer.charge_and_log(&mut write, LogEntry { overage, ..entry });
         write.commit().await?;
-        Ok(payer.balance_after(context, self.credits - overage).await)
+        let balance = payer.balance_after(context, self.credits - overage).await;
+        Ok(Priced::Paid { answer, credits: self.credits, balance })
     }
 }

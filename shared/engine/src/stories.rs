@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 
 use watchbell_domain::findings::{Notice, NoticeKind};
-use watchbell_domain::news::arguments::Arguments;
 use watchbell_domain::news::search::{KEPT_FOR, PAGE_MAX, Search, Slice, Sort};
 use watchbell_domain::news::story::StoryId;
 use watchbell_domain::problem::Kind;
@@ -45,7 +44,8 @@ impl Api {
     }
 
     pub async fn story(&self, call: PricedCall<'_>, id: &str) -> Result<Priced<StoryWithArticles>> {
-        let page = page_of(call.arguments)?;
+        call.check_names(&["offset", "limit"])?;
+        let page = Slice::parse(call.arguments, PAGE_MAX)?;
         let not_found =
             || Kind::NotFound.because("no story has this id; a story is kept for 8 days after its last article");
         let read = async {
@@ -62,11 +62,6 @@ impl Api {
         };
         self.priced(call, "stories/get", 1, read).await
     }
-}
-
-fn page_of(arguments: &Arguments) -> Result<Slice> {
-    arguments.check_names(&[PricedCall::NAMES, ["offset", "limit"]].concat())?;
-    Ok(Slice::parse(arguments, PAGE_MAX)?)
 }
 
 /// Sorts only as many as are wanted. Ties go to the newer story, so that pages do not overlap.

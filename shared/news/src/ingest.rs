@@ -7,7 +7,7 @@ use std::time::Duration;
 use foldhash::{HashMap, HashSet};
 use futures::{StreamExt, stream};
 use watchbell_domain::news::article::Article;
-use watchbell_domain::news::facet::Facet;
+
 use watchbell_domain::news::story::StoryId;
 use watchbell_domain::time::{HOUR, Timestamp};
 use watchbell_engine::ports::stories::Ingested;
@@ -181,18 +181,10 @@ fn place(
     // A date in the future would keep its story at the top until then.
     let dates = articles.iter().map(|article| article.published_at.unwrap_or(indexed_at).min(indexed_at));
     let published_at = Vec::from_iter(dates);
-    let headlines = (first..).zip(articles).zip(&published_at).map(|((number, article), published_at)| Headline {
-        number,
-        title: &article.title,
-        url: &article.link.url,
-        outlet: &article.link.outlet,
-        published_at: *published_at,
-        indexed_at,
-        names: [Facet::Person, Facet::Organization, Facet::City]
-            .into_iter()
-            .flat_map(|facet| article.values(facet))
-            .collect(),
-    });
+    let headlines = (first..)
+        .zip(articles)
+        .zip(&published_at)
+        .map(|((number, article), at)| Headline::of(article, number, *at, indexed_at));
     let assignment = clusters.assign(&Vec::from_iter(headlines));
     let (story_ids, stories) = (&assignment.story_ids, &assignment.stories);
     let placed = Placed { first, indexed_at, articles, published_at: &published_at, story_ids, stories, supplied };

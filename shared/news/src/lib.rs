@@ -3,7 +3,8 @@
 //! A segment is an immutable object, and the manifest in the table says which segments make up the index. Nothing is
 //! read or held in memory until somebody asks.
 
-mod cluster;
+mod candidates;
+pub mod cluster;
 mod feeds;
 mod gdelt;
 mod index;

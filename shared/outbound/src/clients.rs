@@ -19,7 +19,7 @@ pub(crate) struct Clients {
     network: Arc<dyn Network>,
     tls: OnceLock<ClientConfig>,
     /// Apart, so that a connection opened to an allowed origin is never reused for an untrusted account.
-    built: [[OnceLock<Client>; 2]; 2],
+    built: [[OnceLock<Client>; 2]; 3],
 }
 
 impl Clients {
@@ -31,7 +31,7 @@ impl Clients {
         self.built[purpose as usize][addresses as usize].get_or_init(|| {
             let builder = Client::builder()
                 .tls_backend_preconfigured(self.tls.get_or_init(tls).clone())
-                .dns_resolver(Resolver { network: self.network.clone(), addresses })
+                .dns_resolver(Resolver { network: self.network.clone(), purpose, addresses })
                 .no_proxy()
                 .redirect(redirect::Policy::none())
                 .retry(retry::never())
@@ -39,7 +39,7 @@ impl Clients {
                 .http1_title_case_headers();
             let builder = match purpose {
                 // Each attempt resolves afresh, and a stale connection is never counted as the receiver's failure.
-                Purpose::Webhook => builder.pool_max_idle_per_host(0).no_decompression(),
+                Purpose::Webhook | Purpose::WatchWebhook => builder.pool_max_idle_per_host(0).no_decompression(),
                 Purpose::Source => builder.pool_max_idle_per_host(AT_ONCE_PER_HOST).pool_idle_timeout(IDLE_MAX),
             };
             builder.build().expect("these settings are valid together")

@@ -28,19 +28,27 @@ pub(crate) struct Unresolved;
 /// The client connects to what this returns and to nothing else, so the address checked is the address used.
 pub(crate) struct Resolver {
     pub network: Arc<dyn Network>,
+    pub purpose: Purpose,
     pub addresses: Addresses,
 }
 
 impl Resolve for Resolver {
     fn resolve(&self, name: Name) -> Resolving {
-        let (network, addresses) = (self.network.clone(), self.addresses);
-        Box::pin(async move { Ok(Box::new(look_up(&*network, name.as_str(), addresses).await?.into_iter()) as Addrs) })
+        let (network, purpose, addresses) = (self.network.clone(), self.purpose, self.addresses);
+        Box::pin(async move {
+            Ok(Box::new(look_up(&*network, name.as_str(), purpose, addresses).await?.into_iter()) as Addrs)
+        })
     }
 }
 
-async fn look_up(network: &dyn Network, host: &str, addresses: Addresses) -> Result<Vec<SocketAddr>, BoxError> {
+async fn look_up(
+    network: &dyn Network,
+    host: &str,
+    purpose: Purpose,
+    addresses: Addresses,
+) -> Result<Vec<SocketAddr>, BoxError> {
     let mut found = network.resolve(host).await.ok().filter(|found| !found.is_empty()).ok_or(Unresolved)?;
-    if addresses == Addresses::PublicOnly && !found.iter().all(|address| address::is_public(*address)) {
+    if addresses == Addresses::PublicOnly && !found.iter().all(|address| address::is_public(*address, purpose)) {
         return Err(Refusal::ResolvesPrivately.into());
     }
     found.sort_by_key(|address| address.is_ipv6()); // Lambda has no IPv6 outside a VPC.
@@ -63,7 +71,8 @@ impl Outbound {
         let (Addresses::PublicOnly, Some(host)) = (self.admit(url, purpose, trusted)?, url.domain()) else {
             return Ok(true);
         };
-        match within(&*self.clock, LOOKUP_DEADLINE, look_up(&*self.network, host, Addresses::PublicOnly)).await {
+        match within(&*self.clock, LOOKUP_DEADLINE, look_up(&*self.network, host, purpose, Addresses::PublicOnly)).await
+        {
             Some(Ok(_)) => Ok(true),
             Some(Err(error)) => error.downcast_ref::<Refusal>().map_or(Ok(false), |refusal| Err(*refusal)),
             None => Ok(false),

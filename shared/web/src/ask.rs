@@ -20,6 +20,8 @@ use watchbell_engine::{Api, Result, Session};
 use crate::body::{Body, NoBody};
 use crate::{App, input};
 
+pub const API_KEY: &str = "x-api-key";
+
 pub struct Ask<C, Q = NoQuery, B = NoBody> {
     pub api: Arc<Api>,
     pub request_id: RequestId,
@@ -92,7 +94,7 @@ impl Caller for Session {
     const ERRORS: &'static [Kind] = &[Kind::MissingApiKey, Kind::InvalidApiKey];
 
     async fn identify(app: &App, parts: &Parts) -> Result<Self> {
-        let key = parts.headers.get("x-api-key").filter(|key| !key.is_empty());
+        let key = parts.headers.get(API_KEY).filter(|key| !key.is_empty());
         let key = key.ok_or_else(|| Kind::MissingApiKey.because("send your API key in the x-api-key header"))?;
         app.api.authenticate(key.to_str().unwrap_or_default()).await
     }

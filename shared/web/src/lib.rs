@@ -1,8 +1,9 @@
-//! The REST API. A route is declared once, and both the router and the OpenAPI document are built from that.
+//! The REST API. A route is declared once, and the router, the OpenAPI document and the MCP tools are built from that.
 
 mod ask;
 mod body;
 mod input;
+pub mod mcp;
 mod openapi;
 mod priced;
 mod reply;
@@ -32,8 +33,12 @@ pub fn router(api: Arc<Api>, secrets: Arc<dyn Secrets>) -> Router {
         }
     };
     let routes = routes::all().into_iter().fold(Router::new(), |router, route| router.route(route.path, route.handler));
-    routes
-        .fallback(refuse(Kind::NotFound, "there is no such route; GET /openapi.json lists them all"))
+    let (app, routes) = (
+        App { api, secrets },
+        routes.fallback(refuse(Kind::NotFound, "there is no such route; GET /openapi.json lists them all")),
+    );
+    let with_mcp = routes.clone().route("/mcp", mcp::route(routes.with_state(app.clone())));
+    with_mcp
         .method_not_allowed_fallback(refuse(Kind::MethodNotAllowed, "this route does not take this method"))
-        .with_state(App { api, secrets })
+        .with_state(app)
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value, json};
 use watchbell_domain::id::RequestId;
 use watchbell_domain::news::arguments::Arguments;
+use watchbell_domain::news::growth::EventKind;
 use watchbell_domain::problem::Kind;
 use watchbell_engine::{Estimate, Priced, PricedCall, Session};
 
@@ -25,6 +26,7 @@ pub type Parameter = (&'static str, &'static str, &'static str);
 
 pub trait Parameters: Send + Sync + 'static {
     const SHARED: &[Parameter] = &PricedCall::PARAMETERS;
+    const REQUIRED: &[&str] = &[];
 
     fn own() -> Vec<Parameter>;
 }
@@ -48,10 +50,22 @@ impl<P: Parameters> JsonSchema for Raw<P> {
     }
 
     fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let property =
-            |(name, kind, description): Parameter| (name.into(), json!({"type": kind, "description": description}));
+        let property = |(name, kind, description): Parameter| {
+            let mut schema = json!({"type": kind, "description": description});
+            let bound = json!({"type": "number"});
+            let signal =
+                json!({"type": "object", "properties": {"name": {"type": "string"}, "min": bound, "max": bound}});
+            match name {
+                "notify_on" => schema["items"] = json!({"type": "string", "enum": EventKind::ALL}),
+                "signals" => {
+                    schema = json!({"description": description, "anyOf": [{"type": kind}, {"type": "array", "items": signal}]})
+                }
+                _ => {}
+            }
+            (name.into(), schema)
+        };
         let properties = Map::from_iter(P::own().into_iter().chain(P::SHARED.iter().copied()).map(property));
-        json_schema!({"type": "object", "properties": properties})
+        json_schema!({"type": "object", "properties": properties, "required": P::REQUIRED})
     }
 }
 

@@ -17,10 +17,19 @@ pub const CREDITS_REMAINING: HeaderName = HeaderName::from_static("x-credits-rem
 pub trait Reply: 'static {
     const STATUS: StatusCode = StatusCode::OK;
 
+    fn status(&self) -> StatusCode {
+        Self::STATUS
+    }
+
     fn respond(self, request_id: RequestId) -> Response;
 
     /// The `content` of the OpenAPI response.
     fn content(generator: &mut SchemaGenerator) -> Value;
+
+    /// The OpenAPI response for a 200, where that is not the usual status.
+    fn other_success(_: &mut SchemaGenerator) -> Option<Value> {
+        None
+    }
 }
 
 #[derive(Serialize)]
@@ -212,7 +221,9 @@ impl Errors {
 pub fn status_of(kind: Kind) -> StatusCode {
     match kind {
         Kind::MissingApiKey | Kind::InvalidApiKey => StatusCode::UNAUTHORIZED,
-        Kind::InvalidParameter | Kind::UnknownParameter | Kind::UnknownSignal => StatusCode::BAD_REQUEST,
+        Kind::InvalidParameter | Kind::UnknownParameter | Kind::UnknownSignal | Kind::WatchLimit => {
+            StatusCode::BAD_REQUEST
+        }
         Kind::InsufficientCredits | Kind::KeyBudgetExceeded | Kind::KeyRevoked | Kind::MaxCreditsExceeded => {
             StatusCode::PAYMENT_REQUIRED
         }

@@ -30,6 +30,7 @@ pub struct Route {
     pub body: fn(&mut SchemaGenerator) -> Option<Schema>,
     pub body_media_type: &'static str,
     pub content: fn(&mut SchemaGenerator) -> Value,
+    pub other_success: fn(&mut SchemaGenerator) -> Option<Value>,
 }
 
 impl Route {
@@ -44,7 +45,7 @@ impl Route {
         let serve = move |State(app): State<App>, request: Request| async move {
             let request_id = app.api.new_request_id();
             match async { handler(Ask::read(app, request, request_id.clone()).await?).await }.await {
-                Ok(reply) => (R::STATUS, reply.respond(request_id)).into_response(),
+                Ok(reply) => (reply.status(), reply.respond(request_id)).into_response(),
                 Err(error) => Errors::at(path).respond(error, request_id),
             }
         };
@@ -63,6 +64,7 @@ impl Route {
             body: B::schema,
             body_media_type: B::MEDIA_TYPE,
             content: R::content,
+            other_success: R::other_success,
         }
     }
 

@@ -7,8 +7,13 @@ mod peer;
 mod runs;
 mod server;
 mod sources;
+mod watches;
 
 use anyhow::{Context, Result};
+
+/// As the indexer has, since one section runs it in this process.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -20,6 +25,12 @@ async fn main() -> Result<()> {
     // First, since it reports this process's peak memory.
     if wanted("news") {
         news::week(&binary, &peer).await?;
+    }
+    if wanted("clustering") {
+        news::clustering()?;
+    }
+    if wanted("watches") {
+        watches::due_together(&binary, &peer).await?;
     }
     if wanted("runs") {
         runs::cpu_per_run(&binary, &peer).await?;

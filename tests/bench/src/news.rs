@@ -18,12 +18,13 @@ use watchbell_domain::time::{DAY, MINUTE, Timestamp};
 use watchbell_engine::ports::clock::Clock;
 use watchbell_engine::ports::stories::Stories;
 use watchbell_local::{MemoryQueue, SqliteTable};
+use watchbell_news::cluster::{Clusters, Headline, OPEN_FOR};
 use watchbell_news::{NewsIndex, gkg};
 
 use crate::headlines::{Headlines, word};
 use crate::latency::{Timer, percentile};
 use crate::peer::Peer;
-use crate::server::{Server, ms, process_cpu, process_figure};
+use crate::server::{Server, ms, process_cpu, process_figure, thread_cpu};
 
 const SLOT: Duration = Duration::from_mins(15);
 const ROWS_A_SLOT: usize = 150_000 / 96;
@@ -71,13 +72,7 @@ pub async fn week(binary: &str, peer: &Peer) -> Result<()> {
         "| articles clustered and stored per CPU-second | {:.0} |",
         (96 * ROWS_A_SLOT) as f64 / last_day_cpu.as_secs_f64()
     );
-    let bare = articles(&headlines.rows(5_000, clock.now()))?
-        .into_iter()
-        .map(|full| Article::new(full.link, full.title).finished());
-    let (bare, before) = (Vec::from_iter(bare), process_cpu("self")?);
-    let index_hour = clock.now();
-    index.ingest(bare).await?;
-    println!("| the same for bare headlines | {:.0} |", 5_000.0 / (process_cpu("self")? - before).as_secs_f64());
+    let week_end = clock.now();
     println!("| longest merge | {:.1} s |", longest_merge.as_secs_f64());
     println!("| on disk | {} MB |", folder_bytes(&folder.join("news"))? / 1_000_000);
     drop(index);
@@ -94,7 +89,7 @@ pub async fn week(binary: &str, peer: &Peer) -> Result<()> {
     println!("| the indexer's peak memory | {} MiB |", process_figure("self", "status", "VmHWM:")? / 1_024);
     drop(index);
 
-    let until = index_hour - Duration::from_secs(1);
+    let until = week_end;
     let windows = [("30 minutes", MINUTE * 30), ("24 hours", DAY), ("7 days", DAY * 7)];
     let cases = queries().into_iter().flat_map(|(label, query)| {
         windows.map(|(name, span)| {
@@ -114,6 +109,24 @@ pub async fn week(binary: &str, peer: &Peer) -> Result<()> {
         let path = format!("/stories?{}", query.replace(' ', "+").replace('"', "%22"));
         timer.time(label, reqwest::Method::GET, std::iter::repeat_n((path, Value::Null), 40)).await?;
     }
+    Ok(())
+}
+
+/// Clustering alone, on the fourth day, when stories close as fast as they open.
+pub fn clustering() -> Result<()> {
+    let (mut clusters, mut headlines, mut took) = (Clusters::default(), Headlines::new(), Duration::ZERO);
+    for slot in 0..4 * 96 {
+        let now = SystemClock.now() + SLOT * slot as u32;
+        let articles = articles(&headlines.rows(ROWS_A_SLOT, now))?;
+        let batch = (slot * ROWS_A_SLOT as u64..)
+            .zip(&articles)
+            .map(|(number, article)| Headline::of(article, number, now, now));
+        let (batch, before) = (Vec::from_iter(batch), thread_cpu("/proc/thread-self")?);
+        clusters.close_before(now - OPEN_FOR);
+        clusters.assign(&batch);
+        took += if slot >= 3 * 96 { thread_cpu("/proc/thread-self")? - before } else { Duration::ZERO };
+    }
+    println!("\nHeadlines clustered per CPU-second: {:.0}", (96 * ROWS_A_SLOT) as f64 / took.as_secs_f64());
     Ok(())
 }
 

@@ -75,7 +75,15 @@ impl Server {
         let text = |name: &str| self.credentials[name].as_str().unwrap_or_default();
         let request = self.client.request(method.clone(), format!("{}{path}", text("url")));
         let request = request.header("x-api-key", text("api_key")).bearer_auth(text("admin_token"));
-        let response = if body.is_null() { request } else { request.body(body.to_string()) }.send().await?;
+        let request =
+            request.header("accept", "application/json, text/event-stream").header("content-type", "application/json");
+        let response = match body {
+            Value::Null => request,
+            Value::String(text) => request.body(text.clone()),
+            json => request.body(json.to_string()),
+        }
+        .send()
+        .await?;
         let (status, bytes) = (response.status(), response.bytes().await?);
         ensure!(status.is_success(), "{method} {path}: {}", String::from_utf8_lossy(&bytes));
         Ok(bytes)
@@ -113,7 +121,7 @@ impl Server {
         Ok(process_figure(&self.pid()?.to_string(), "status", "VmHWM:")? / 1_024)
     }
 
-    fn pid(&self) -> Result<u32> {
+    pub fn pid(&self) -> Result<u32> {
         Ok(self.child.as_ref().context("it is not running")?.id())
     }
 }

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 use tokio::task::yield_now;
+use watchbell_domain::address::Purpose;
 use watchbell_domain::problem::Kind;
 use watchbell_domain::served::Served;
 use watchbell_domain::target::{Params, Price, Target, TargetRequest};
@@ -203,7 +204,7 @@ impl Catalogue for Outside {
 
 #[async_trait]
 impl Sender for Outside {
-    async fn check(&self, _: &str, _: bool) -> Result<(), String> {
+    async fn check(&self, _: &str, _: Purpose, _: bool) -> Result<(), String> {
         Ok(())
     }
 

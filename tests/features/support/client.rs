@@ -31,7 +31,10 @@ impl Client {
     }
 
     pub async fn send(&self, method: &str, path: &str, body: impl Into<Body>) -> Answer {
-        let request = Request::builder().method(method).uri(path);
+        self.request(Request::builder().method(method).uri(path), body).await
+    }
+
+    pub async fn request(&self, request: axum::http::request::Builder, body: impl Into<Body>) -> Answer {
         let request = self.header.iter().fold(request, |request, (name, value)| request.header(*name, value));
         let (parts, body) = self.router.clone().oneshot(request.body(body.into()).unwrap()).await.unwrap().into_parts();
         Answer {

@@ -9,6 +9,7 @@ pub mod network;
 pub mod news;
 pub mod stub;
 pub mod tap;
+pub mod watch;
 pub mod world;
 
 pub use std::time::Duration;
@@ -20,6 +21,7 @@ pub use self::client::{Answer, Client, each, time};
 pub use self::monitor::Monitor;
 pub use self::news::*;
 pub use self::stub::Reply;
+pub use self::watch::Watch;
 pub use self::world::{Backend, World};
 
 pub const SECOND: Duration = Duration::from_secs(1);

@@ -11,6 +11,7 @@ use super::facet::Facet;
 use super::story::StoryId;
 use super::vocabulary::SIGNALS;
 use super::words::{fold, stem};
+use crate::json;
 use crate::problem::{Kind, Problem, quote, shorten, suggest};
 
 const Q_CHARS_MAX: usize = 1_000;
@@ -155,7 +156,10 @@ fn signals(arguments: &Arguments) -> Result<Vec<SignalFilter>, Problem> {
     let is_given = single.iter().any(|name| arguments.get(name).is_some());
     let mut filters = Vec::from_iter(is_given.then(|| signal(arguments, single)).transpose()?);
     let malformed = || invalid("signals", "must be name:min:max with commas between, or a list of {name, min, max}");
-    let entries: Vec<Arguments> = match arguments.get("signals") {
+    // A query string carries a list as JSON.
+    let listed = arguments.get("signals").and_then(Value::as_str).filter(|text| text.starts_with('['));
+    let listed = listed.map(|text| json::parse(text).map_err(|_| malformed())).transpose()?;
+    let entries: Vec<Arguments> = match listed.as_ref().or(arguments.get("signals")) {
         None => return Ok(filters),
         Some(Value::Array(entries)) if entries.iter().all(Value::is_object) => {
             entries.iter().filter_map(Value::as_object).cloned().map(Arguments).collect()

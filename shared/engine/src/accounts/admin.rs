@@ -5,7 +5,7 @@ use watchbell_domain::id::AccountId;
 use watchbell_domain::problem::Kind;
 
 use crate::ports::table::{CounterChange, Expect};
-use crate::records::account::{ACTIVE_MONITORS, Account, BALANCE};
+use crate::records::account::{ACTIVE_MONITORS, Account, BALANCE, WATCHES};
 use crate::store::{Stored, Write, keys};
 use crate::usage::{TALLY_WAIT_MIN, Tally};
 use crate::view::AccountView;
@@ -60,7 +60,7 @@ impl Api {
         write.put(keys::account_listing(&account.id), &(), Expect::Anything);
         write.schedule(keys::usage(&account.id), &Tally::starting(now), now + TALLY_WAIT_MIN);
         write.commit().await?;
-        Ok(AccountView::new(account, settings.credits.flatten().unwrap_or(0), 0))
+        Ok(AccountView::new(account, settings.credits.flatten().unwrap_or(0), 0, 0))
     }
 
     pub async fn change_account(&self, id: &str, changes: AccountChanges) -> Result<AccountView> {
@@ -113,8 +113,8 @@ impl Api {
 
     pub(super) async fn account_view(&self, account: Account) -> Result<AccountView> {
         let [ledger, counts] = self.context.items([keys::ledger(&account.id), keys::counts(&account.id)]).await?;
-        let [balance, monitors] = [(ledger, BALANCE), (counts, ACTIVE_MONITORS)]
-            .map(|(item, name)| item.and_then(|item| item.counters.get(name).copied()).unwrap_or(0) as u64);
-        Ok(AccountView::new(account, balance, monitors))
+        let [balance, monitors, watches] = [(&ledger, BALANCE), (&counts, ACTIVE_MONITORS), (&counts, WATCHES)]
+            .map(|(item, name)| item.as_ref().and_then(|item| item.counters.get(name).copied()).unwrap_or(0) as u64);
+        Ok(AccountView::new(account, balance, monitors, watches))
     }
 }

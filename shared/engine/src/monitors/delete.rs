@@ -1,18 +1,12 @@
 //! Deleting a monitor.
 
-use std::time::Duration;
-
 use watchbell_domain::id::MonitorId;
 
 use super::{MonitorRecords, commit_counting};
 use crate::ports::table::Expect;
-use crate::records::chore::Chore;
 use crate::records::monitor::State;
-use crate::store::{Stored, Write, keys};
+use crate::store::{Stored, Write};
 use crate::{Api, Result, Session};
-
-/// By then a run that was under way has ended, and its log entry has settled.
-const LAST_PASS_AFTER: Duration = Duration::from_mins(5);
 
 impl Api {
     /// The definition, state and secret go at once, which also stops a run in progress from committing. The history
@@ -20,7 +14,7 @@ impl Api {
     pub async fn delete_monitor(&self, session: &Session, id: &str) -> Result<MonitorId> {
         let delete = || async {
             let (id, listing, [_, state, _]) = self.own_items(session, id).await?;
-            let (was_active, now) = (state.as_ref().is_some_and(|state| state.due.is_some()), self.context.now());
+            let was_active = state.as_ref().is_some_and(|state| state.due.is_some());
             let expect = state.as_ref().map_or(Expect::Absent, |state| Expect::Version(state.version));
             let unlogged = state.and_then(|state| Stored::<State>::open(state).ok()?.record.unlogged);
 
@@ -30,13 +24,7 @@ impl Api {
             write.delete(listing.key, Expect::Version(listing.version));
             write.delete(definition, Expect::Anything);
             write.delete(webhook, Expect::Anything);
-            let chore = Chore {
-                partition: id.to_string(),
-                prefix: String::new(),
-                last_pass_at: now + LAST_PASS_AFTER,
-                unlogged,
-            };
-            write.schedule(keys::chore(id.as_str(), ""), &chore, now);
+            write.clear_partition(id.as_str(), unlogged);
             commit_counting(write, session, -i64::from(was_active)).await.map(|()| id)
         };
         self.context.retrying(delete).await

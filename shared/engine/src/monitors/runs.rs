@@ -69,8 +69,9 @@ impl Api {
         webhook: &Webhook,
         runs: &[Run],
     ) -> Result<Vec<RunWithDeliveries>> {
-        let wanted =
-            runs.iter().flat_map(|run| run.events.iter().map(|event| keys::webhook_delivery(monitor, run.seq, event)));
+        let wanted = runs.iter().flat_map(|run| {
+            run.events.iter().map(|event| keys::webhook_delivery_of(&keys::event(monitor, run.seq, event)))
+        });
         let mut found = self.context.table.get_many(&wanted.collect::<Vec<_>>()).await?.into_iter();
         let view = |run: &Run| {
             let deliveries = found.by_ref().take(run.events.len()).flatten();

@@ -1,5 +1,6 @@
 //! A monitor's webhook: its URL, its secret, and the test event.
 
+use watchbell_domain::address::Purpose;
 use watchbell_domain::problem::{Kind, Problem};
 use watchbell_domain::signature::SigningSecret;
 
@@ -44,7 +45,7 @@ impl Api {
     }
 
     pub(super) async fn checked_url(&self, session: &Session, url: &str) -> Result<String> {
-        let checked = self.deliverer.sender.check(url, session.account.trusted).await;
+        let checked = self.deliverer.sender.check(url, Purpose::Webhook, session.account.trusted).await;
         checked.map_err(|fault| Kind::WebhookUrlRejected.because(format!("webhook.url {fault}")))?;
         Ok(url.trim().to_owned())
     }

@@ -4,18 +4,20 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use watchbell_domain::address::Purpose;
 use watchbell_domain::time::Timestamp;
 
 #[async_trait]
 pub trait Sender: Send + Sync {
     /// Applies the address rules, with a DNS lookup. An error continues a sentence that starts with the URL's role.
-    async fn check(&self, url: &str, trusted: bool) -> Result<(), String>;
+    async fn check(&self, url: &str, purpose: Purpose, trusted: bool) -> Result<(), String>;
 
     async fn post(&self, post: Post) -> Sent;
 }
 
 pub struct Post {
     pub url: String,
+    pub purpose: Purpose,
     /// Whether the account may use the operator's allowed origins.
     pub trusted: bool,
     pub headers: Vec<(&'static str, String)>,

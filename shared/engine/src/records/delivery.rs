@@ -2,12 +2,14 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use watchbell_domain::id::{DeliveryId, MonitorId};
 use watchbell_domain::ladder::Ladder;
-use watchbell_domain::time::Timestamp;
+use watchbell_domain::news::growth::EventKind;
+use watchbell_domain::time::{DAY, Timestamp};
 
 use super::lease::Lease;
 use super::monitor::Webhook;
+
+pub const WATCH_EVENTS_KEPT_FOR: std::time::Duration = DAY.saturating_mul(7);
 
 /// The body as it is sent, so that every attempt carries the same bytes.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -23,6 +25,12 @@ pub enum EventType {
     Paused,
     #[serde(rename = "test")]
     Test,
+    #[serde(rename = "new_story")]
+    #[schemars(skip)]
+    NewStory,
+    #[serde(rename = "story_growth")]
+    #[schemars(skip)]
+    StoryGrowth,
 }
 
 impl EventType {
@@ -32,6 +40,17 @@ impl EventType {
             Self::RunFailed => "monitor.run_failed",
             Self::Paused => "monitor.paused",
             Self::Test => "test",
+            Self::NewStory => EventKind::NewStory.name(),
+            Self::StoryGrowth => EventKind::StoryGrowth.name(),
+        }
+    }
+}
+
+impl From<EventKind> for EventType {
+    fn from(kind: EventKind) -> Self {
+        match kind {
+            EventKind::NewStory => Self::NewStory,
+            EventKind::StoryGrowth => Self::StoryGrowth,
         }
     }
 }
@@ -39,15 +58,20 @@ impl EventType {
 /// One event on its way to one destination. Its item's due time is the next attempt, and is unset once it has ended.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Delivery {
-    pub monitor: MonitorId,
+    /// The monitor's id or the watch's.
+    pub owner: String,
+    /// The monitor's run.
     pub seq: u64,
-    pub event: DeliveryId,
+    pub event: String,
     pub event_type: EventType,
     pub created_at: Timestamp,
     pub destination: Destination,
     pub status: DeliveryStatus,
     pub attempts: Vec<Attempt>,
     pub lease: Option<Lease>,
+    /// The next attempt has been charged.
+    #[serde(default)]
+    pub prepaid: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,6 +87,8 @@ pub enum DeliveryStatus {
     Delivered,
     Failed,
     Dropped,
+    #[schemars(skip)]
+    HeldCredits,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -79,8 +105,18 @@ impl Delivery {
         match (self.destination, self.event_type) {
             (Destination::Bus, _) => Ladder::BUS,
             (Destination::Webhook { .. }, EventType::Test) => Ladder::SINGLE_ATTEMPT,
+            (Destination::Webhook { .. }, _) if self.is_of_watch() => Ladder::WATCH_WEBHOOK,
             (Destination::Webhook { .. }, _) => Ladder::MONITOR_WEBHOOK,
         }
+    }
+
+    pub fn is_of_watch(&self) -> bool {
+        matches!(self.event_type, EventType::NewStory | EventType::StoryGrowth)
+    }
+
+    /// A monitor's is kept for as long as its run.
+    pub fn kept_until(&self) -> Option<Timestamp> {
+        self.is_of_watch().then(|| self.created_at + WATCH_EVENTS_KEPT_FOR)
     }
 
     /// True when the webhook was disabled or removed after this delivery was made.

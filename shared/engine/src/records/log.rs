@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use watchbell_domain::id::{AccountId, KeyId, MonitorId, RequestId};
+use watchbell_domain::news::watch::WatchId;
 use watchbell_domain::problem::Kind;
 use watchbell_domain::time::Timestamp;
 
@@ -19,11 +20,24 @@ pub struct LogEntry {
     /// The part of `credits` that did not fit the balance or the key's limit.
     #[serde(default)]
     pub overage: u64,
+    #[serde(default)]
+    pub watch: Option<WatchId>,
 }
 
 impl LogEntry {
     pub fn new(id: RequestId, at: Timestamp, key: KeyId, source: impl ToString, credits: u64) -> Self {
-        Self { id, at, key, source: source.to_string(), run: None, credits, cached: false, error: None, overage: 0 }
+        Self {
+            id,
+            at,
+            key,
+            source: source.to_string(),
+            run: None,
+            credits,
+            cached: false,
+            error: None,
+            overage: 0,
+            watch: None,
+        }
     }
 }
 

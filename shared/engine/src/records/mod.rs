@@ -7,3 +7,4 @@ pub mod history;
 pub mod lease;
 pub mod log;
 pub mod monitor;
+pub mod watch;

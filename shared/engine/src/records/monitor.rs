@@ -80,13 +80,16 @@ pub enum PausedReason {
     User,
 }
 
-/// Written by the API and the deliverer. It exists as long as the monitor does, with or without a receiver.
+/// Written by the API and the deliverer. It exists as long as its monitor or watch does, with or without a receiver.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Webhook {
     pub account: AccountId,
     pub receiver: Option<Receiver>,
     /// Raising this drops every pending delivery at once, since each holds the one it was made under.
     pub generation: u32,
+    /// The key that pays for each attempt. A monitor's are free.
+    #[serde(default)]
+    pub payer: Option<KeyId>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -230,16 +230,12 @@ impl<'a> Draft<'a> {
     /// Returns the entry if it is left to the message's shared log item.
     async fn log(&mut self, payer: &Payer, cause: Cause<'_>) -> Result<Option<Unlogged>> {
         let (context, run, account) = (self.write.context, &self.run, &payer.account.id);
+        let id = if let Cause::Manual { request } = cause { request.clone() } else { context.new_id() };
         let entry = LogEntry {
-            overage: 0,
-            id: if let Cause::Manual { request } = cause { request.clone() } else { context.new_id() },
-            at: run.finished_at,
-            key: payer.key.id.clone(),
-            source: self.definition.target.source.to_string(),
             run: Some((self.definition.id.clone(), run.seq)),
-            credits: run.credits,
             cached: run.cached,
             error: run.error.as_ref().map(|error| error.kind),
+            ..LogEntry::new(id, run.finished_at, payer.key.id.clone(), &self.definition.target.source, run.credits)
         };
         let mut entries = vec![];
         if let Some(earlier) = self.state.unlogged.take() {

@@ -31,7 +31,7 @@ const PUT_OFF_WAIT: Duration = Duration::from_secs(8);
 const PUT_OFF_RETRIES_FOR: Duration = Duration::from_secs(60);
 
 pub struct Runner {
-    context: Arc<Context>,
+    pub(crate) context: Arc<Context>,
     pub(crate) catalogue: Arc<dyn Catalogue>,
     pub(crate) stories: Arc<dyn Stories>,
     slots: Semaphore,
@@ -56,7 +56,7 @@ impl Cause<'_> {
 
 pub(crate) enum Outcome {
     Committed(Box<Committed>),
-    /// The monitor is deleted, or the message is stale.
+    /// The monitor is deleted, the message is stale, or a watch needs nothing more.
     Nothing,
     /// Another run holds the monitor, or took it over.
     Busy,
@@ -88,27 +88,23 @@ impl Runner {
     }
 
     async fn work(&self, due: &Due, alone: bool, log: &SharedLog) -> Result<()> {
-        match Work::at(&due.key) {
-            Work::Run(monitor) => {
-                let outcome = self.run(&monitor, Cause::Schedule { due: due.at, alone, log }).await?;
-                let now = self.context.now();
-                let at = match outcome {
-                    Outcome::WantsToBeAlone => now,
-                    Outcome::PutOff(_) if now.since(due.at) < PUT_OFF_RETRIES_FOR => {
-                        now + self.context.jitter().apply(PUT_OFF_WAIT, 0.25)
-                    }
-                    _ => return Ok(()),
-                };
-                Ok(self
-                    .context
-                    .queue
-                    .send(vec![Delayed { at, lane: Lane::Runs, message: Message { work: vec![due.clone()] } }])
-                    .await?)
+        let outcome = match Work::at(&due.key) {
+            Work::Run(monitor) => self.run(&monitor, Cause::Schedule { due: due.at, alone, log }).await?,
+            Work::Watch(watch) => self.run_watch(&watch, due.at, alone).await?,
+            Work::Tally(account) => return self.context.do_tally(&account, due).await,
+            Work::Chore => return self.context.do_chore(due).await,
+            Work::Unknown => return Err(Error::unreadable(&due.key, "it is due, but is no known kind of work")),
+        };
+        let now = self.context.now();
+        let at = match outcome {
+            Outcome::WantsToBeAlone => now,
+            Outcome::PutOff(_) if now.since(due.at) < PUT_OFF_RETRIES_FOR => {
+                now + self.context.jitter().apply(PUT_OFF_WAIT, 0.25)
             }
-            Work::Tally(account) => self.context.do_tally(&account, due).await,
-            Work::Chore => self.context.do_chore(due).await,
-            Work::Unknown => Err(Error::unreadable(&due.key, "it is due, but is no known kind of work")),
-        }
+            _ => return Ok(()),
+        };
+        let message = Message { work: vec![due.clone()] };
+        Ok(self.context.queue.send(vec![Delayed { at, lane: Lane::Runs, message }]).await?)
     }
 
     pub(crate) async fn run(&self, monitor: &MonitorId, cause: Cause<'_>) -> Result<Outcome> {

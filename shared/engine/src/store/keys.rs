@@ -1,6 +1,7 @@
 //! Where each record lives. `docs/architecture.md` shows the same layout as a table.
 
 use watchbell_domain::id::{AccountId, DeliveryId, KeyId, MonitorId};
+use watchbell_domain::news::watch::WatchId;
 
 use crate::ports::queue::Lane;
 use crate::ports::table::Key;
@@ -76,8 +77,8 @@ pub fn webhook(id: &MonitorId) -> Key {
     Key::new(id.as_str(), WEBHOOK)
 }
 
-pub fn webhook_beside(delivery: &Key) -> Key {
-    Key::new(&delivery.partition, WEBHOOK)
+pub fn webhook_beside(other: &Key) -> Key {
+    Key::new(&other.partition, WEBHOOK)
 }
 
 pub fn snapshot(id: &MonitorId) -> Key {
@@ -98,12 +99,41 @@ pub fn event(id: &MonitorId, seq: u64, event: &DeliveryId) -> Key {
     Key::new(id.as_str(), format!("{}#{event}", at_seq(EVENTS, seq)))
 }
 
-pub fn webhook_delivery(id: &MonitorId, seq: u64, event: &DeliveryId) -> Key {
-    Key::new(id.as_str(), format!("{}#{event}#webhook", at_seq(DELIVERIES, seq)))
+pub fn webhook_delivery_of(event: &Key) -> Key {
+    Key::new(&event.partition, format!("{DELIVERIES}{}#webhook", &event.sort[EVENTS.len()..]))
 }
 
-pub fn bus_delivery(id: &MonitorId, seq: u64, event: &DeliveryId) -> Key {
-    Key::new(id.as_str(), format!("{}#{event}#bus", at_seq(DELIVERIES, seq)))
+pub fn bus_delivery_of(event: &Key) -> Key {
+    Key::new(&event.partition, format!("{DELIVERIES}{}#bus", &event.sort[EVENTS.len()..]))
+}
+
+pub fn event_of(delivery: &Key) -> Key {
+    let (event, _destination) = delivery.sort[DELIVERIES.len()..].rsplit_once('#').unwrap_or_default();
+    Key::new(&delivery.partition, format!("{EVENTS}{event}"))
+}
+
+pub fn watch_listing(account: &AccountId, id: &WatchId) -> Key {
+    Key::new(account.as_str(), id.as_str())
+}
+
+pub fn watch(id: &WatchId) -> Key {
+    Key::new(id.as_str(), "watch")
+}
+
+pub fn watch_state(id: &WatchId) -> Key {
+    Key::new(id.as_str(), STATE)
+}
+
+pub fn watch_memory(id: &WatchId, page: u64) -> Key {
+    Key::new(id.as_str(), format!("m#{page:x}"))
+}
+
+pub fn watch_event(id: &WatchId, event: &str) -> Key {
+    Key::new(id.as_str(), format!("{EVENTS}{event}"))
+}
+
+pub fn failures_beside(other: &Key) -> Key {
+    Key::new(&other.partition, "failures")
 }
 
 /// In a partition of its own, so that it outlives the one it clears.
@@ -114,6 +144,7 @@ pub fn chore(partition: &str, prefix: &str) -> Key {
 /// What a due item in the lane of runs asks for.
 pub enum Work {
     Run(MonitorId),
+    Watch(WatchId),
     Tally(AccountId),
     Chore,
     Unknown,
@@ -122,7 +153,10 @@ pub enum Work {
 impl Work {
     pub fn at(key: &Key) -> Self {
         match key.sort.as_str() {
-            STATE => MonitorId::parse(&key.partition).map_or(Self::Unknown, Self::Run),
+            STATE => match MonitorId::parse(&key.partition) {
+                Some(monitor) => Self::Run(monitor),
+                None => WatchId::parse(&key.partition).map_or(Self::Unknown, Self::Watch),
+            },
             USAGE => AccountId::parse(&key.partition).map_or(Self::Unknown, Self::Tally),
             CHORE => Self::Chore,
             _ => Self::Unknown,

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use watchbell_domain::id::{AccountId, KeyId, MonitorId, RequestId, RunId};
+use watchbell_domain::news::watch::WatchId;
 use watchbell_domain::problem::Kind;
 use watchbell_domain::time::Timestamp;
 
@@ -20,12 +21,13 @@ pub struct AccountView {
     pub trusted: bool,
     pub active_monitors: u64,
     pub monitor_limit: u64,
+    pub watches: u64,
     pub watch_limit: u64,
     pub watch_floor_minutes: u64,
 }
 
 impl AccountView {
-    pub(crate) fn new(account: Account, balance: u64, active_monitors: u64) -> Self {
+    pub(crate) fn new(account: Account, balance: u64, active_monitors: u64, watches: u64) -> Self {
         let Account { id, name, created_at, metered, trusted, monitor_limit, watch_limit, watch_floor_minutes } =
             account;
         let credits_remaining = metered.then_some(balance);
@@ -37,6 +39,7 @@ impl AccountView {
             trusted,
             active_monitors,
             monitor_limit,
+            watches,
             watch_limit,
             watch_floor_minutes,
         }
@@ -109,6 +112,7 @@ pub struct RequestView {
     pub endpoint: String,
     pub monitor_id: Option<MonitorId>,
     pub run_id: Option<RunId>,
+    pub watch_id: Option<WatchId>,
     pub credits_charged: u64,
     /// The part of those that was overage.
     pub overage_credits: u64,
@@ -118,7 +122,7 @@ pub struct RequestView {
 }
 
 impl From<LogEntry> for RequestView {
-    fn from(LogEntry { id, at, key, source, run, credits, cached, error, overage }: LogEntry) -> Self {
+    fn from(LogEntry { id, at, key, source, run, credits, cached, error, overage, watch }: LogEntry) -> Self {
         let run_id = run.as_ref().map(|(monitor, seq)| RunId::new(monitor, *seq));
         let monitor_id = run.map(|(monitor, _)| monitor);
         Self {
@@ -128,6 +132,7 @@ impl From<LogEntry> for RequestView {
             endpoint: source,
             monitor_id,
             run_id,
+            watch_id: watch,
             credits_charged: credits,
             overage_credits: overage,
             cached,

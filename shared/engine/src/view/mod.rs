@@ -5,11 +5,13 @@ pub(crate) mod event;
 mod monitor;
 mod run;
 pub(crate) mod story;
+mod watch;
 
 pub use account::{AccountView, KeyView, OwnAccountView, RequestView, UsageDay};
 pub use event::EventView;
 pub use monitor::{MonitorView, RuleView, TargetView};
 pub use run::{DeliveryView, RunView, RunWithDeliveries};
 pub use story::{ArticleView, MatchedStory, StoryList, StoryView, StoryWithArticles};
+pub use watch::{WatchEvent, WatchEvents, WatchList, WatchView, WatchWebhook};
 
 pub use crate::records::delivery::EventType;

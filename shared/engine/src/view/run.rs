@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use watchbell_domain::canonical::ContentHash;
 use watchbell_domain::delta::{Count, Delta, Summary};
-use watchbell_domain::id::{DeliveryId, MonitorId, RunId};
+use watchbell_domain::id::{MonitorId, RunId};
 use watchbell_domain::identity::ItemKey;
 use watchbell_domain::matching::MatchedRule;
 use watchbell_domain::number::Number;
@@ -176,7 +176,7 @@ impl From<&MatchedRule> for MatchedRuleView {
 #[schemars(rename = "Delivery")]
 pub struct DeliveryView {
     /// The `id` of the event's body, and its `Onekey-Delivery-Id`.
-    id: DeliveryId,
+    id: String,
     #[serde(rename = "type")]
     event_type: EventType,
     status: DeliveryStatus,

@@ -15,6 +15,8 @@ mod vocabulary;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use watchbell_domain::news::article::Article;
+use watchbell_domain::news::facet::Facet;
 use watchbell_domain::time::{HOUR, Timestamp};
 
 pub use self::boilerplate::is_boilerplate;
@@ -41,6 +43,15 @@ pub struct Headline<'a> {
     pub indexed_at: Timestamp,
     /// Folded persons, organizations and cities from the body, where the feed has them.
     pub names: Vec<&'a str>,
+}
+
+impl<'a> Headline<'a> {
+    pub fn of(article: &'a Article, number: u64, published_at: Timestamp, indexed_at: Timestamp) -> Self {
+        let names =
+            [Facet::Person, Facet::Organization, Facet::City].into_iter().flat_map(|facet| article.values(facet));
+        let (title, url, outlet) = (&article.title, &article.link.url, &article.link.outlet);
+        Self { number, title, url, outlet, published_at, indexed_at, names: names.collect() }
+    }
 }
 
 /// Where one batch went.

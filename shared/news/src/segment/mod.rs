@@ -22,7 +22,7 @@ pub use self::build::{Placed, build};
 pub use self::merge::merge;
 pub use self::parts::{BLOCK_ROWS, Card, Column, Entries, Part, Rows, Totals, supplied_by};
 pub use self::store::{Segments, Unreadable};
-pub use self::terms::Terms;
+pub use self::terms::{Terms, position};
 
 /// What the manifest knows of a segment.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

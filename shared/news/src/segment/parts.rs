@@ -106,10 +106,10 @@ pub struct Batch {
 }
 
 impl Rows {
-    pub fn batches(&self) -> impl Iterator<Item = (Range<usize>, &Batch)> {
+    pub fn batches(&self) -> impl Iterator<Item = (Range<u32>, &Batch)> {
         self.batches.iter().scan(0, |end, batch| {
-            *end += batch.rows as usize;
-            Some((*end - batch.rows as usize..*end, batch))
+            *end += batch.rows;
+            Some((*end - batch.rows..*end, batch))
         })
     }
 }

@@ -1,7 +1,5 @@
 //! A column in which each row is a run of terms. It is searched by scanning, since a day's worth takes milliseconds.
 
-use std::ops::Range;
-
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -11,22 +9,23 @@ use super::Column;
 pub struct Terms {
     /// Every distinct term, in order and end to end. A term's id is its place here.
     dictionary: String,
+    #[serde(with = "lengths")]
     term_ends: Vec<u32>,
     /// Every row's ids, end to end.
     ids: Vec<u32>,
-    row_lengths: Vec<u32>,
+    #[serde(with = "lengths")]
+    row_ends: Vec<u32>,
 }
 
 impl Terms {
     pub fn from_rows<'a>(rows: impl Iterator<Item = impl Iterator<Item = &'a str>>) -> Self {
         let (mut column, mut arrivals) = (Self::default(), HashMap::<&str, u32>::default());
         for row in rows {
-            let start = column.ids.len();
             column.ids.extend(row.map(|term| {
                 let next = arrivals.len() as u32;
                 *arrivals.entry(term).or_insert(next)
             }));
-            column.row_lengths.push((column.ids.len() - start) as u32);
+            column.row_ends.push(column.ids.len() as u32);
         }
         let mut terms = Vec::from_iter(arrivals);
         terms.sort_unstable();
@@ -65,52 +64,51 @@ impl Terms {
         None
     }
 
-    /// Calls `found` for each row that has any of `terms`.
-    pub fn find_any<'a>(&self, terms: impl Iterator<Item = &'a str>, mut found: impl FnMut(usize)) {
-        let ids: Vec<_> = terms.filter_map(|term| self.id(term)).collect();
-        self.scan(&ids, |row, _, _| found(row));
+    /// The ids of the terms in this order, unless one is in no row.
+    pub fn run(&self, terms: &[String]) -> Option<Vec<u32>> {
+        terms.iter().map(|term| self.id(term)).collect()
     }
 
-    /// Calls `found` wherever `terms` stand together, with the row and the ids before them in it.
-    pub fn find_run(&self, terms: &[String], mut found: impl FnMut(usize, &[u32])) {
-        let Some(run) = terms.iter().map(|term| self.id(term)).collect::<Option<Vec<_>>>() else { return };
-        self.scan(&run[..1], |row, span, at| {
-            if self.ids[at..span.end].starts_with(&run) {
-                found(row, &self.ids[span.start..at]);
-            }
-        });
-    }
-
-    /// Calls `found` for each place that holds one of `wanted`, with its row and that row's places.
-    fn scan(&self, wanted: &[u32], mut found: impl FnMut(usize, Range<usize>, usize)) {
-        const STRIDE: usize = 32;
-        let (mut rows, mut end) = (0, 0);
-        for (n, stride) in self.ids.chunks(STRIDE).enumerate().take_while(|_| !wanted.is_empty()) {
-            // Without an early exit the compiler compares a whole stride at once.
-            if !wanted.iter().any(|wanted| stride.iter().fold(false, |seen, id| seen | (id == wanted))) {
-                continue;
-            }
-            for at in (n * STRIDE..n * STRIDE + stride.len()).filter(|at| wanted.contains(&self.ids[*at])) {
-                while end <= at {
-                    (rows, end) = (rows + 1, end + self.row_lengths[rows] as usize);
-                }
-                found(rows - 1, end - self.row_lengths[rows - 1] as usize..end, at);
-            }
-        }
+    pub fn row(&self, row: u32) -> &[u32] {
+        &self.ids[span(&self.row_ends, row)]
     }
 
     fn term(&self, id: u32) -> &str {
-        let start = id.checked_sub(1).map_or(0, |before| self.term_ends[before as usize]);
-        &self.dictionary[start as usize..self.term_ends[id as usize] as usize]
+        &self.dictionary[span(&self.term_ends, id)]
     }
 
     fn rows(&self) -> impl Iterator<Item = &[u32]> {
-        self.row_lengths.iter().scan(self.ids.as_slice(), |rest, length| rest.split_off(..*length as usize))
+        (0..self.row_ends.len() as u32).map(|row| self.row(row))
     }
+}
+
+fn span(ends: &[u32], at: u32) -> std::ops::Range<usize> {
+    at.checked_sub(1).map_or(0, |before| ends[before as usize] as usize)..ends[at as usize] as usize
+}
+
+/// Where `run` first stands in `row`.
+pub fn position(row: &[u32], run: &[u32]) -> Option<usize> {
+    // Most rows lack the first term, and `contains` compares many at once.
+    row.contains(&run[0]).then(|| row.windows(run.len()).position(|ids| ids[0] == run[0] && ids == run))?
 }
 
 impl Column for Terms {
     fn weight(&self) -> usize {
-        self.dictionary.len() + 4 * (self.term_ends.len() + self.ids.len() + self.row_lengths.len())
+        self.dictionary.len() + 4 * (self.term_ends.len() + self.ids.len() + self.row_ends.len())
+    }
+}
+
+/// Ends are stored as lengths, which compress to next to nothing.
+mod lengths {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(ends: &[u32], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq((0..ends.len() as u32).map(|at| super::span(ends, at).len()))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<u32>, D::Error> {
+        let mut ends = Vec::<u32>::deserialize(deserializer)?;
+        (1..ends.len()).for_each(|at| ends[at] += ends[at - 1]);
+        Ok(ends)
     }
 }

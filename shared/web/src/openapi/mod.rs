@@ -119,6 +119,7 @@ fn responses(route: &Route, generator: &mut SchemaGenerator) -> Map<String, Valu
         .map(|(status, names)| (status, json!({"description": names.join(", "), "content": content})));
     [(route.status.as_u16(), success)]
         .into_iter()
+        .chain((route.other_success)(generator).map(|response| (200, response)))
         .chain(errors)
         .map(|(status, response)| (status.to_string(), response))
         .collect()

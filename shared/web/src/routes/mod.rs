@@ -10,6 +10,7 @@ mod monitor_input;
 mod monitors;
 mod service;
 mod stories;
+mod watches;
 
 use crate::route::Route;
 
@@ -18,6 +19,7 @@ pub fn all() -> Vec<Route> {
         monitors::routes(),
         history::routes(),
         catalogue::routes(),
+        watches::routes(),
         stories::routes(),
         account::routes(),
         admin::routes(),

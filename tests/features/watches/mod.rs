@@ -1,0 +1,8 @@
+//! Watches.
+
+mod completeness;
+mod credits;
+mod events;
+mod lifecycle;
+mod repeats;
+mod webhooks;
