@@ -36,7 +36,7 @@ async fn accounts_have_defaults_and_can_be_changed_and_listed(world: &World) {
     let id = created.data()["id"].as_str().unwrap().to_owned();
     let mut expected = json!({
         "id": id, "name": "acme", "created_at": "2027-01-15T10:00:00+00:00", "credits_remaining": null, "trusted": false,
-        "active_monitors": 0, "monitor_limit": 25, "watch_limit": 10, "watch_floor_minutes": 15,
+        "active_monitors": 0, "monitor_limit": 25, "watches": 0, "watch_limit": 10, "watch_floor_minutes": 15,
     });
     assert_eq!((created.status, created.data()), (201, expected.clone()));
 

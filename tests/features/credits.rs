@@ -52,7 +52,7 @@ async fn a_run_costs_its_price_and_a_failed_one_nothing(world: &World) {
     let (log, runs) = (user.log().await, monitor.runs().await);
     let entry = json!({
         "id": log[0]["id"], "at": "2027-01-15T10:00:00+00:00", "key_id": user.key, "endpoint": "web/json", "monitor_id": monitor.id,
-        "run_id": runs[2]["id"], "credits_charged": 0, "cached": false, "error_type": "UPSTREAM_ERROR",
+        "run_id": runs[2]["id"], "watch_id": null, "credits_charged": 0, "overage_credits": 0, "cached": false, "error_type": "UPSTREAM_ERROR",
     });
     assert_eq!((&log[0], each(&log, "/credits_charged")), (&entry, json!([0, 1, 1])));
     assert_eq!(log[0]["id"], failed.json()["metadata"]["request_id"]);

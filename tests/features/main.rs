@@ -5,6 +5,7 @@
 
 mod accounts;
 mod addresses;
+mod alerts;
 mod aws_adapters;
 mod capacity;
 mod changes;

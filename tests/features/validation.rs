@@ -72,7 +72,7 @@ async fn bad_monitors_are_refused(world: &World) {
 async fn bad_rules_are_refused(world: &World) {
     let cases: Vec<(Value, &[&str])> = vec![
         (json!("any_change"), &["rules[1]", "object"]),
-        (json!({}), &["rules[1].on", "any_change, new_items, field_change, threshold"]),
+        (json!({}), &["rules[1].on", "any_change, new_items, removed_items, field_change, threshold, text_change"]),
         (json!({"on": "change"}), &["rules[1].on"]),
         (json!({"on": "any_change", "field": "n"}), &["rules[1].field", "not allowed"]),
         (json!({"on": "new_items", "count": 1}), &["rules[1].count", "min_count"]),

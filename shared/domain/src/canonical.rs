@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 const ZEROS_MAX: i128 = 30;
 
 /// A SHA-256 digest: bytes in storage, hex in JSON.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
 #[schemars(inline)]
 pub struct ContentHash(
     #[serde(with = "serde_bytes")]
@@ -21,7 +21,7 @@ pub struct ContentHash(
 );
 
 /// Half a SHA-256 digest, for what is stored many times over.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ShortHash(#[serde(with = "serde_bytes")] pub [u8; 16]);
 
 impl ShortHash {

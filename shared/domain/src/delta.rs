@@ -58,6 +58,8 @@ pub struct Move {
 pub enum Gaps {
     In(Vec<String>),
     Everywhere,
+    /// The options changed what is kept, of any field.
+    Reshaped,
 }
 
 impl Default for Gaps {
@@ -70,7 +72,7 @@ impl Gaps {
     pub fn covers(&self, path: &str) -> bool {
         match self {
             Self::In(paths) => paths.iter().any(|gap| gap == path),
-            Self::Everywhere => true,
+            Self::Everywhere | Self::Reshaped => true,
         }
     }
 
@@ -95,7 +97,9 @@ impl Delta {
         let keys = |items: &[&Item]| items.iter().take(ENTRIES_MAX).map(|item| item.key.clone()).collect();
         let mut recorder = MoveRecorder::new(before, after);
         // The same item gives other numbers only when the rules changed, or when its first 64 are not the same ones.
-        for (earlier, item) in unchanged.iter().filter(|(_, item)| item.cut || before.named != after.named) {
+        for (earlier, item) in
+            unchanged.iter().filter(|(_, item)| item.cut || before.lens.numbers != after.lens.numbers)
+        {
             recorder.moves(earlier, item);
         }
         let listed = changed.iter().take(ENTRIES_MAX);

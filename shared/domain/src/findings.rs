@@ -6,8 +6,10 @@ use serde::{Deserialize, Serialize};
 use crate::field::COUNT;
 use crate::matching::MatchedRule;
 use crate::number::Number;
+use crate::options::Options;
 use crate::rule::Rule;
-use crate::snapshot::{ITEMS_MAX, Reading, Snapshot};
+use crate::snapshot::{ITEMS_MAX, Item, Reading, Snapshot};
+use crate::text::Text;
 
 /// A leg is reported once it has failed this many runs in a row.
 const LEG_FAILURES_NOTICED: u8 = 3;
@@ -29,6 +31,8 @@ pub enum NoticeKind {
     ListTruncated,
     IdFieldNotFound,
     PlatformFailing,
+    IgnoreNotFound,
+    RankOnRecord,
     FieldUnavailable,
     BeyondRetention,
 }
@@ -42,6 +46,9 @@ pub struct Findings {
     list_cut_from: Option<u64>,
     id_field_missing: bool,
     leg_failures: Vec<(String, u8)>,
+    /// A bit for each ignored path.
+    unmatched_ignores: u32,
+    is_record: bool,
 }
 
 impl Findings {
@@ -54,16 +61,24 @@ impl Findings {
     pub fn update(&mut self, rules: &[Rule], snapshot: &Snapshot, fired: &[MatchedRule]) {
         let positions =
             |test: &dyn Fn(&Rule) -> bool| (0..).zip(rules).filter(|(_, rule)| test(rule)).map(|(at, _)| at).collect();
-        self.field_not_found = positions(&|rule| rule.field().is_some_and(|field| is_in_no_item(field, snapshot)));
+        self.field_not_found = positions(&|rule| is_in_no_item(rule, snapshot));
         self.item_rule_on_record = positions(&|rule| {
-            !snapshot.is_list && (matches!(rule, Rule::NewItems { .. }) || rule.field() == Some(COUNT))
+            !snapshot.is_list
+                && (matches!(rule, Rule::NewItems { .. } | Rule::RemovedItems { .. }) || rule.field() == Some(COUNT))
         });
         self.already_met.retain(|&at| {
             let has_fired = fired.iter().any(|matched| matched.index == usize::from(at));
             !has_fired && rules.get(usize::from(at)).is_some_and(|rule| is_met(rule, snapshot))
         });
         self.list_cut_from = Some(snapshot.count).filter(|count| *count > snapshot.items.len() as u64);
-        self.id_field_missing = snapshot.id_field_missing;
+        (self.id_field_missing, self.is_record) = (snapshot.id_field_missing, !snapshot.is_list);
+        self.unmatched_ignores =
+            (0..snapshot.lens.shape.ignore.len()).map(|n| snapshot.unmatched_ignores & 1 << n).sum();
+    }
+
+    /// They are about paths that have since been edited.
+    pub fn forget_ignores(&mut self) {
+        self.unmatched_ignores = 0;
     }
 
     pub fn count_leg_failures(&mut self, failed: &[String]) {
@@ -72,16 +87,31 @@ impl Findings {
         self.leg_failures = failed.iter().map(|leg| (leg.clone(), earlier(leg).saturating_add(1))).collect();
     }
 
-    pub fn notices(&self, rules: &[Rule]) -> Vec<Notice> {
+    pub fn notices(&self, rules: &[Rule], options: &Options) -> Vec<Notice> {
         let field = |at: &u8| rules.get(usize::from(*at)).and_then(Rule::field).unwrap_or_default();
         let mut notices = vec![];
         let mut add = |kind, message| notices.push(Notice { kind, message });
         for at in &self.field_not_found {
-            let remedy = "Pick one of the metrics that this monitor's timeseries route lists";
+            let (kind, remedy) = match rules.get(usize::from(*at)) {
+                Some(Rule::TextChange { .. }) => {
+                    ("text or a boolean", "Pick one of the fields that a preview of the target lists")
+                }
+                _ => ("a number", "Pick one of the metrics that this monitor's timeseries route lists"),
+            };
             add(
                 NoticeKind::FieldNotFound,
-                format!("rules[{at}] cannot fire: no item has a number at {}. {remedy}.", field(at)),
+                format!("rules[{at}] cannot fire: no item has {kind} at {}. {remedy}.", field(at)),
             );
+        }
+        for (n, path) in options.ignore.iter().enumerate().filter(|(n, _)| self.unmatched_ignores >> n & 1 == 1) {
+            let remedy = "Give a path within one item, as a preview of the target lists them";
+            add(
+                NoticeKind::IgnoreNotFound,
+                format!("options.ignore[{n}] ignores nothing: no item has {path}. {remedy}."),
+            );
+        }
+        if options.rank && self.is_record {
+            add(NoticeKind::RankOnRecord, "options.rank does nothing: the result is one record. Select a list.".into());
         }
         for at in &self.item_rule_on_record {
             let remedy = "Use any_change or a field's path, or select a list";
@@ -95,10 +125,11 @@ impl Findings {
             );
         }
         if let Some(count) = self.list_cut_from {
-            let remedy = "Narrow the target so that the items you care about come first";
+            let remedy = "Raise options.max_items, or narrow the target so that the items you care about come first";
+            let kept = options.max_items.map_or(ITEMS_MAX, |items| items as usize);
             add(
                 NoticeKind::ListTruncated,
-                format!("Only the first {ITEMS_MAX} of {count} items are compared one by one. {remedy}."),
+                format!("Only the first {kept} of {count} items are compared one by one. {remedy}."),
             );
         }
         if self.id_field_missing {
@@ -116,11 +147,14 @@ impl Findings {
     }
 }
 
-fn is_in_no_item(field: &str, snapshot: &Snapshot) -> bool {
+fn is_in_no_item(rule: &Rule, snapshot: &Snapshot) -> bool {
+    let Some(field) = rule.field().filter(|field| *field != COUNT) else { return false };
     let column = snapshot.column(field);
-    field != COUNT
-        && !snapshot.items.is_empty()
-        && snapshot.items.iter().all(|item| column.read(item) == Reading::Absent)
+    let lacks_it = |item: &Item| match rule {
+        Rule::TextChange { .. } => item.text(field) == Some(&Text::Absent),
+        _ => column.read(item) == Reading::Absent,
+    };
+    !snapshot.items.is_empty() && snapshot.items.iter().all(lacks_it)
 }
 
 fn is_met(rule: &Rule, snapshot: &Snapshot) -> bool {

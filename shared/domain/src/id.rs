@@ -18,6 +18,11 @@ pub struct Stamp {
 impl Stamp {
     const DIGITS: usize = 22;
 
+    /// When an id with these digits was made.
+    pub fn time_of(digits: &str) -> Option<Timestamp> {
+        Some(Timestamp::from_millis(i64::from_str_radix(digits.get(..14)?, 16).ok()? >> 12))
+    }
+
     /// The first tick of a millisecond. The spare bits order the ids that one process makes within it.
     pub fn first_tick(at: Timestamp) -> u64 {
         (at.millis() as u64) << 12

@@ -32,10 +32,12 @@ impl Ladder {
         self.waits.len() + 1
     }
 
-    /// When to try again after attempt number `failed` (from 1), or `None` to give up.
-    pub fn retry_at(self, failed: u32, now: Timestamp, jitter: Jitter) -> Option<Timestamp> {
+    /// When to try again after attempt number `failed` (from 1), or `None` to give up. A wait that the receiver has
+    /// `asked` for may lengthen ours, up to the next step's.
+    pub fn retry_at(self, failed: u32, now: Timestamp, jitter: Jitter, asked: Duration) -> Option<Timestamp> {
         let beyond = self.waits.last().filter(|_| self.repeats_last_wait);
         let wait = self.waits.get((failed as usize).saturating_sub(1)).or(beyond)?;
-        Some(now + jitter.apply(*wait, self.jitter_share))
+        let longest = self.waits.get(failed as usize).unwrap_or(wait);
+        Some(now + jitter.apply(*wait, self.jitter_share).max(asked.min(*longest)))
     }
 }

@@ -1,7 +1,9 @@
 //! Watchbell's rules, as pure functions. Callers hand in the time and any randomness; nothing here does I/O.
 
 pub mod address;
+pub mod backtest;
 pub mod canonical;
+pub mod chat;
 pub mod comparison;
 pub mod delta;
 pub mod field;
@@ -9,19 +11,25 @@ pub mod findings;
 pub mod id;
 pub mod identity;
 pub mod interval;
+mod item_numbers;
 pub mod json;
 pub mod ladder;
+pub mod lens;
 pub mod matching;
+pub mod memory;
 pub mod news;
 pub mod number;
 mod number_text;
 pub mod observation;
+pub mod options;
 pub mod problem;
+mod rebase;
 pub mod rule;
 pub mod series;
 pub mod served;
 pub mod signature;
 pub mod snapshot;
 pub mod target;
+pub mod text;
 pub mod time;
 pub mod verdict;

@@ -1,32 +1,36 @@
 //! Reduces served data to a snapshot.
 
-use std::fmt::Write;
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
 use compact_str::format_compact;
+use foldhash::HashMap;
 use indexmap::IndexSet;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use crate::canonical::{self, ContentHash, ShortHash};
-use crate::field::{self, PATH_BYTES_MAX};
+use crate::field;
 use crate::identity::{self, ItemKey, RECORD_KEY};
-use crate::number::Number;
+use crate::item_numbers::NumberReader;
+use crate::lens::{Lens, Shape, add_rank};
 use crate::problem::shorten;
+use crate::rebase::rebase;
 use crate::served::{Leg, Served};
-use crate::snapshot::{FIELDS_MAX, FieldIndex, ITEMS_MAX, Item, Label, Snapshot, TAIL_KEYS_MAX};
+use crate::snapshot::{FieldIndex, Item, Label, Snapshot, TAIL_KEYS_MAX};
+use crate::text::Text;
 
 const TITLE_FIELDS: [&str; 4] = ["content.title", "entity.name", "title", "name"];
 const URL_FIELDS: [&str; 5] = ["content.url", "entity.url", "html_url", "url", "link"];
 const TITLE_CHARS_MAX: usize = 300;
 const URL_BYTES_MAX: usize = 2_048;
 
-type Fields = IndexSet<String, foldhash::fast::RandomState>;
+pub(crate) type Fields = IndexSet<String, foldhash::fast::RandomState>;
 
-/// A result on its own. It holds none of the served text, so a large answer can be dropped once this is made.
+/// A result on its own. It holds only the text that rules name, so a large answer can be dropped once this is made.
 #[derive(Debug, Clone)]
 pub struct Observation {
     snapshot: Snapshot,
+    in_earlier_shape: Option<Box<Snapshot>>,
     is_recipe: bool,
     /// A recipe's legs that answered with nothing.
     empty_legs: Vec<String>,
@@ -34,57 +38,33 @@ pub struct Observation {
 }
 
 impl Observation {
-    /// `named` are the fields that rules name. They are kept ahead of an item's other numbers.
-    pub fn of(served: &Served, named: Vec<String>) -> Self {
-        let list = served.items();
-        let values = list.unwrap_or(std::slice::from_ref(&served.data));
-        let mut fields = Fields::default();
-        let mut items = Vec::with_capacity(values.len().min(ITEMS_MAX));
-        let mut text = Vec::new();
-        let mut spans = Vec::with_capacity(values.len() + served.rest.len());
-        for value in served.values() {
-            let value = &*value;
-            let start = text.len();
-            canonical::write(value, &mut text);
-            let hash = ShortHash::of(&text[start..]);
-            let key = if list.is_some() { key_in(served, value, hash) } else { RECORD_KEY.into() };
-            if items.len() < ITEMS_MAX {
-                let label = label(value);
-                let (likeness, label) = (identity::likeness(value, &label), Some(Box::new(label)));
-                let item = Item {
-                    key: key.clone(),
-                    hash,
-                    numbers: vec![],
-                    numeric_texts: vec![],
-                    cut: false,
-                    likeness,
-                    is_numbered: false,
-                    label,
-                };
-                items.push(NumberReader::read(item, value, &named, served.numbers_may_be_text, &mut fields));
-            }
-            spans.push((key, start..text.len()));
-        }
-        let has_id = |path: &String| values.iter().any(|value| identity::id_text(value, path).is_some());
-        let mut tail: Vec<u64> =
-            spans.iter().skip(ITEMS_MAX).take(TAIL_KEYS_MAX).map(|(key, _)| identity::digest(key)).collect();
-        tail.extend(served.beyond.iter().map(|item| identity::digest(&key_in(served, item, ShortHash([0; 16])))));
-        tail.sort_unstable();
-        let snapshot = Snapshot {
-            tail,
-            count: spans.len() as u64,
-            hash: if list.is_some() { hash_list(&text, spans) } else { ContentHash(Sha256::digest(&text).into()) },
-            is_list: list.is_some(),
-
-            fields: fields.into_iter().collect(),
-            named,
-            items,
-            unseen_legs: vec![],
-            id_field_missing: list.is_some_and(|list| !list.is_empty()) && !served.id_field.iter().all(has_id),
-        };
+    pub fn of(served: &Served, lens: Lens) -> Self {
+        let values = served.items().unwrap_or_default();
         let is_empty = |leg: &&Leg| !leg.failed && !values.iter().any(|value| value["platform"] == *leg.platform);
-        let empty_legs = served.legs.iter().filter(is_empty).map(|leg| leg.platform.clone()).collect();
-        Self { snapshot, is_recipe: !served.legs.is_empty(), empty_legs, failed_legs: served.failed_legs() }
+        Self {
+            snapshot: snapshot(served, lens),
+            in_earlier_shape: None,
+            is_recipe: !served.legs.is_empty(),
+            empty_legs: served.legs.iter().filter(is_empty).map(|leg| leg.platform.clone()).collect(),
+            failed_legs: served.failed_legs(),
+        }
+    }
+
+    /// For the first result after an edit of the options, to be compared with a snapshot from before it.
+    pub fn also_in(mut self, shape: &Shape, served: &Served) -> Self {
+        let lens = Some(Lens { shape: shape.clone(), ..self.snapshot.lens.clone() })
+            .filter(|lens| *lens != self.snapshot.lens);
+        self.in_earlier_shape = lens.map(|lens| snapshot(served, lens).into());
+        self
+    }
+
+    /// `previous` in a form that can be compared with this, or `None` if there is none.
+    pub(crate) fn in_own_shape(&mut self, previous: Snapshot) -> Option<Snapshot> {
+        if previous.lens.shape == self.snapshot.lens.shape {
+            return Some(previous);
+        }
+        let old = self.in_earlier_shape.take().filter(|old| old.lens.shape == previous.lens.shape)?;
+        Some(rebase(previous, *old, &self.snapshot, &self.failed_legs))
     }
 
     /// True when the result has this hash, whatever came before. A recipe's hash depends on the legs it carries over.
@@ -106,10 +86,6 @@ impl Observation {
             true => previous.items.iter().any(|item| is_in_legs(item, &self.empty_legs)),
             false => self.snapshot.count == 0 && previous.count > 0,
         }
-    }
-
-    pub fn named(&self) -> &[String] {
-        &self.snapshot.named
     }
 
     /// The snapshot that follows `previous`. The items of a recipe's leg that answers for the first time are added to
@@ -136,11 +112,60 @@ impl Observation {
     }
 }
 
-fn key_in(served: &Served, item: &Value, hash: ShortHash) -> ItemKey {
+fn snapshot(served: &Served, lens: Lens) -> Snapshot {
+    let (list, items_max) = (served.items(), lens.items_max());
+    let values = list.unwrap_or(std::slice::from_ref(&served.data));
+    let (mut fields, mut items) = (Fields::default(), Vec::with_capacity(values.len().min(items_max)));
+    let (mut text, mut spans) = (Vec::new(), Vec::with_capacity(values.len() + served.rest.len()));
+    let (mut ranks, mut ignores_matched) = (HashMap::<String, usize>::default(), 0);
+    for mut value in served.values() {
+        // A recipe's legs are ranked apart, so that one that fails moves no other.
+        let leg = value.get("platform").and_then(Value::as_str).filter(|_| !served.legs.is_empty()).map(str::to_owned);
+        ignores_matched |= lens.shape.strip(&mut value);
+        let start = text.len();
+        canonical::write(&value, &mut text);
+        let mut hash = ShortHash::of(&text[start..]);
+        let key = if list.is_some() { key_in(served, leg.as_deref(), &value, hash) } else { RECORD_KEY.into() };
+        let label = (items.len() < items_max).then(|| label(&value));
+        if lens.shape.rank && list.is_some() {
+            add_rank(value.to_mut(), *ranks.entry(leg.unwrap_or_default()).and_modify(|rank| *rank += 1).or_insert(1));
+            text.truncate(start);
+            canonical::write(&value, &mut text);
+            hash = ShortHash::of(&text[start..]);
+        }
+        if let Some(label) = label {
+            let texts = lens.texts.iter().map(|path| (path.into(), Text::of(field::find(&value, path)))).collect();
+            let (likeness, label) = (identity::likeness(&value, &label), Some(Box::new(label)));
+            let item = Item { key: key.clone(), hash, likeness, texts, label, ..Item::default() };
+            items.push(NumberReader::read(item, &value, &lens.numbers, served.numbers_may_be_text, &mut fields));
+        }
+        spans.push((key, start..text.len()));
+    }
+    let has_id = |path: &String| values.iter().any(|value| identity::id_text(value, path).is_some());
+    let mut tail: Vec<u64> =
+        spans.iter().skip(items_max).take(TAIL_KEYS_MAX).map(|(key, _)| identity::digest(key)).collect();
+    let beyond = served.beyond.iter().map(|item| key_in(served, None, item, ShortHash::default()));
+    tail.extend(beyond.map(|key| identity::digest(&key)));
+    tail.sort_unstable();
+    Snapshot {
+        tail,
+        count: spans.len() as u64,
+        unmatched_ignores: if spans.is_empty() { 0 } else { !ignores_matched },
+        hash: if list.is_some() { hash_list(&text, spans) } else { ContentHash(Sha256::digest(&text).into()) },
+        is_list: list.is_some(),
+        fields: fields.into_iter().collect(),
+        lens,
+        items,
+        id_field_missing: list.is_some_and(|list| !list.is_empty()) && !served.id_field.iter().all(has_id),
+        ..Snapshot::default()
+    }
+}
+
+fn key_in(served: &Served, leg: Option<&str>, item: &Value, hash: ShortHash) -> ItemKey {
     let key = identity::key(item, hash, served.id_field.as_deref());
-    match item.get("platform").and_then(Value::as_str) {
-        Some(platform) if !served.legs.is_empty() => format_compact!("{platform}:{key}"),
-        _ => key,
+    match leg {
+        Some(platform) => format_compact!("{platform}:{key}"),
+        None => key,
     }
 }
 
@@ -162,7 +187,7 @@ fn hash_items(items: &[Item]) -> ContentHash {
     ContentHash(Sha256::digest(hashes.as_flattened()).into())
 }
 
-fn is_in_legs(item: &Item, platforms: &[String]) -> bool {
+pub(crate) fn is_in_legs(item: &Item, platforms: &[String]) -> bool {
     item.key.split_once(':').is_some_and(|(leg, _)| platforms.iter().any(|platform| platform == leg))
 }
 
@@ -179,7 +204,7 @@ fn copy_legs(from: &Snapshot, to: &mut Snapshot, platforms: &[String]) {
     to.fields = fields.into_iter().collect();
 }
 
-fn intern(fields: &mut Fields, path: &str) -> FieldIndex {
+pub(crate) fn intern(fields: &mut Fields, path: &str) -> FieldIndex {
     fields.get_index_of(path).unwrap_or_else(|| fields.insert_full(path.to_owned()).0) as FieldIndex
 }
 
@@ -189,77 +214,4 @@ fn label(item: &Value) -> Label {
         title: text_at(&TITLE_FIELDS).or(item.as_str()).map(|title| shorten(title, TITLE_CHARS_MAX)),
         url: text_at(&URL_FIELDS).filter(|url| url.len() <= URL_BYTES_MAX).map(str::to_owned),
     }
-}
-
-struct NumberReader<'a> {
-    item: Item,
-    path: String,
-    named: &'a [String],
-    reads_text: bool,
-    fields: &'a mut Fields,
-}
-
-impl<'a> NumberReader<'a> {
-    fn read(mut item: Item, value: &Value, named: &'a [String], reads_text: bool, fields: &'a mut Fields) -> Item {
-        for path in named {
-            let number = match field::find(value, path) {
-                Some(Value::Number(number)) => Number::parse(number.as_str()),
-                Some(Value::String(text)) if reads_text => Number::from_text(text),
-                _ => None,
-            };
-            item.numbers.extend(number.map(|number| (intern(fields, path), number)));
-        }
-        let mut reader = Self { item, path: String::new(), named, reads_text, fields };
-        reader.item.cut |= reader.visit(value).is_break();
-        reader.item
-    }
-
-    /// Breaks at the first number that does not fit.
-    fn visit(&mut self, value: &Value) -> ControlFlow<()> {
-        let parent = self.path.len();
-        let dot = if parent > 0 { "." } else { "" };
-        match value {
-            Value::Object(fields) => {
-                for (name, value) in fields.iter().filter(|(name, _)| parent + dot.len() + name.len() <= PATH_BYTES_MAX)
-                {
-                    self.path.extend([dot, name]);
-                    self.visit(value)?;
-                    self.path.truncate(parent);
-                }
-            }
-            Value::Array(values) if parent < PATH_BYTES_MAX => {
-                for (position, value) in values.iter().enumerate() {
-                    write!(self.path, "{dot}{position}").expect("writing to memory cannot fail");
-                    self.visit(value)?;
-                    self.path.truncate(parent);
-                }
-            }
-            _ if parent == 0 || self.named.contains(&self.path) => {}
-            Value::Number(number) => {
-                if let Some(number) = Number::parse(number.as_str()) {
-                    keep(&mut self.item.numbers, self.fields, &self.path, number)?;
-                }
-            }
-            Value::String(text) if self.reads_text => {
-                if let Some(number) = Number::from_text(text) {
-                    self.item.cut |= keep(&mut self.item.numeric_texts, self.fields, &self.path, number).is_break();
-                }
-            }
-            _ => {}
-        }
-        ControlFlow::Continue(())
-    }
-}
-
-fn keep(numbers: &mut Vec<(FieldIndex, Number)>, fields: &mut Fields, path: &str, number: Number) -> ControlFlow<()> {
-    if numbers.len() == FIELDS_MAX {
-        return ControlFlow::Break(());
-    }
-    let index = intern(fields, path);
-    match numbers.iter_mut().find(|(kept, _)| *kept == index) {
-        // `{"a.b": 1, "a": {"b": 2}}` has one path twice. Which is kept must not depend on key order.
-        Some((_, kept)) => *kept = number.max(kept.clone()),
-        None => numbers.push((index, number)),
-    }
-    ControlFlow::Continue(())
 }

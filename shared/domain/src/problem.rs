@@ -45,6 +45,7 @@ pub enum Kind {
     UnknownSignal,
     MaxCreditsExceeded,
     WatchLimit,
+    IdempotencyKeyReused,
 }
 
 impl Kind {
@@ -73,17 +74,12 @@ pub fn quote(value: &Value) -> String {
 
 /// Ends a message about an unknown name with the likely one, or else with all that are known.
 pub fn suggest<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let known: Vec<&str> = known.into_iter().collect();
-    match likely(given, known.iter().copied()) {
-        Some(name) => format!("did you mean {name}?"),
-        None if known.is_empty() => "there are none".to_owned(),
-        None => format!("use {}", known.join(", ")),
-    }
-}
-
-/// The known name that `given` is probably a slip for.
-pub fn likely<'a>(given: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let given = shorten(given, 60).to_lowercase();
-    let (distance, name) = known.map(|name| (strsim::damerau_levenshtein(&given, name), name)).min()?;
-    (distance <= 2 && distance * 2 < name.len()).then_some(name)
+    let known: Vec<&str> = known.into_iter().collect();
+    let nearest = known.iter().map(|name| (strsim::damerau_levenshtein(&given, name), name)).min();
+    match nearest {
+        Some((distance, name)) if distance <= 2 && distance * 2 < name.len() => format!("did you mean {name}?"),
+        Some(_) => format!("use {}", known.join(", ")),
+        None => "there are none".to_owned(),
+    }
 }

@@ -1,23 +1,26 @@
 //! Alert rules: what they are, and how they are read from and written as JSON.
 
-use std::num::NonZeroU32;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::field::{self, COUNT, PATH_BYTES_MAX};
 use crate::number::Number;
+use crate::options::{optional, whole};
 use crate::problem::{Kind, Problem, quote, shorten};
+use crate::text::{PATTERN_BYTES_MAX, TextTest};
 
 pub const RULES_MAX: usize = 10;
-const KINDS: &str = "any_change, new_items, field_change, threshold";
+const KINDS: &str = "any_change, new_items, removed_items, field_change, threshold, text_change";
+const LAST_ALERT: &str = "last_alert";
 const BY_PERCENT: &str = "changed_by_pct";
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Rule {
     AnyChange,
-    NewItems { min_count: Option<NonZeroU32> },
-    FieldChange { field: String, movement: Movement },
+    NewItems { min_count: Option<u32>, remember_days: Option<u32> },
+    RemovedItems { min_count: Option<u32> },
+    TextChange { field: String, test: Option<TextTest> },
+    FieldChange { field: String, movement: Movement, since_last_alert: bool },
     Threshold { field: String, op: Op, value: Number },
 }
 
@@ -65,19 +68,13 @@ pub fn parse_rules(rules: &Value) -> Result<Vec<Rule>, Problem> {
     }
 }
 
-/// The fields that a snapshot must keep for these rules, in a fixed order.
-pub fn named_fields(rules: &[Rule]) -> Vec<String> {
-    let mut fields: Vec<_> = rules.iter().filter_map(Rule::field).filter(|field| *field != COUNT).collect();
-    fields.sort_unstable();
-    fields.dedup();
-    fields.into_iter().map(str::to_owned).collect()
-}
-
 impl Rule {
     pub fn field(&self) -> Option<&str> {
         match self {
-            Self::FieldChange { field, .. } | Self::Threshold { field, .. } => Some(field),
-            Self::AnyChange | Self::NewItems { .. } => None,
+            Self::FieldChange { field, .. } | Self::Threshold { field, .. } | Self::TextChange { field, .. } => {
+                Some(field)
+            }
+            Self::AnyChange | Self::NewItems { .. } | Self::RemovedItems { .. } => None,
         }
     }
 
@@ -85,25 +82,47 @@ impl Rule {
         match self {
             Self::AnyChange => "any_change",
             Self::NewItems { .. } => "new_items",
+            Self::RemovedItems { .. } => "removed_items",
             Self::FieldChange { .. } => "field_change",
             Self::Threshold { .. } => "threshold",
+            Self::TextChange { .. } => "text_change",
         }
     }
 
+    pub fn remember_days(&self) -> Option<u32> {
+        if let Self::NewItems { remember_days, .. } = self { *remember_days } else { None }
+    }
+
+    /// Whether it depends on runs before the last.
+    pub fn has_memory(&self) -> bool {
+        self.remember_days().is_some() || matches!(self, Self::FieldChange { since_last_alert: true, .. })
+    }
+
     pub fn to_json(&self) -> Value {
-        let on = self.name();
-        match self {
-            Self::AnyChange | Self::NewItems { min_count: None } => json!({"on": on}),
-            Self::NewItems { min_count } => json!({"on": on, "min_count": min_count}),
-            Self::FieldChange { field, movement } => match movement {
-                Movement::Any => json!({"on": on, "field": field}),
-                Movement::By(op, value) => json!({"on": on, "field": field, "op": op, "value": value}),
-                Movement::ByPercent(value) => {
-                    json!({"on": on, "field": field, "op": BY_PERCENT, "value": value})
+        let more = match self {
+            Self::AnyChange | Self::TextChange { test: None, .. } => json!({}),
+            Self::NewItems { min_count, remember_days } => {
+                json!({"min_count": min_count, "remember_days": remember_days})
+            }
+            Self::RemovedItems { min_count } => json!({"min_count": min_count}),
+            Self::FieldChange { movement, since_last_alert, .. } => {
+                let since = since_last_alert.then_some(LAST_ALERT);
+                match movement {
+                    Movement::Any => json!({"since": since}),
+                    Movement::By(op, value) => json!({"op": op, "value": value, "since": since}),
+                    Movement::ByPercent(value) => json!({"op": BY_PERCENT, "value": value, "since": since}),
                 }
-            },
-            Self::Threshold { field, op, value } => json!({"on": on, "field": field, "op": op, "value": value}),
+            }
+            Self::Threshold { op, value, .. } => json!({"op": op, "value": value}),
+            Self::TextChange { test: Some(TextTest::Contains(text)), .. } => json!({"contains": text}),
+            Self::TextChange { test: Some(TextTest::Matches(pattern)), .. } => json!({"matches": pattern}),
+        };
+        let mut keys = Map::from_iter([("on".into(), self.name().into()), ("field".into(), self.field().into())]);
+        if let Value::Object(more) = more {
+            keys.extend(more);
         }
+        keys.retain(|_, value| !value.is_null());
+        keys.into()
     }
 
     /// An error continues a sentence that starts with the rule's place, as in `rules[0]`.
@@ -116,15 +135,33 @@ impl Rule {
             }
             None => Ok(()),
         };
+        let min_count = || whole(rule, "min_count", 1..=u32::MAX);
         match on.as_str() {
             Some("any_change") => only(&["on"]).map(|()| Self::AnyChange),
             Some("new_items") => {
-                only(&["on", "min_count"])?;
-                Ok(Self::NewItems { min_count: keys.get("min_count").map(parse_min_count).transpose()? })
+                only(&["on", "min_count", "remember_days"])?;
+                Ok(Self::NewItems { min_count: min_count()?, remember_days: whole(rule, "remember_days", 1..=365)? })
+            }
+            Some("removed_items") => {
+                only(&["on", "min_count"]).and_then(|()| Ok(Self::RemovedItems { min_count: min_count()? }))
             }
             Some("field_change") => {
-                only(&["on", "field", "op", "value"])?;
-                Ok(Self::FieldChange { field: parse_field(&rule["field"])?, movement: parse_movement(rule, keys)? })
+                only(&["on", "field", "op", "value", "since"])?;
+                let since_last_alert =
+                    optional(rule, "since", LAST_ALERT, |since| (since == LAST_ALERT).then_some(()))?.is_some();
+                Ok(Self::FieldChange {
+                    field: parse_field(&rule["field"])?,
+                    movement: parse_movement(rule, keys)?,
+                    since_last_alert,
+                })
+            }
+            Some("text_change") => {
+                only(&["on", "field", "contains", "matches"])?;
+                let field = Some(parse_field(&rule["field"])?).filter(|field| field != COUNT);
+                Ok(Self::TextChange {
+                    field: field.ok_or(".field must be a path to text, and $count is a number")?,
+                    test: parse_text_test(rule)?,
+                })
             }
             Some("threshold") => {
                 only(&["on", "field", "op", "value"])?;
@@ -136,9 +173,22 @@ impl Rule {
     }
 }
 
-fn parse_min_count(count: &Value) -> Result<NonZeroU32, String> {
-    let whole = crate::canonical::to_string(count).parse().ok();
-    whole.ok_or_else(|| format!(".min_count must be a whole number from 1 to {}; got {}", u32::MAX, quote(count)))
+fn parse_text_test(rule: &Value) -> Result<Option<TextTest>, String> {
+    let expected = format!("text of 1 to {PATTERN_BYTES_MAX} bytes");
+    let text =
+        |text: &Value| text.as_str().filter(|text| (1..=PATTERN_BYTES_MAX).contains(&text.len())).map(str::to_owned);
+    let test = match (optional(rule, "contains", &expected, text)?, optional(rule, "matches", &expected, text)?) {
+        (None, None) => return Ok(None),
+        (Some(text), None) => TextTest::Contains(text),
+        (None, Some(pattern)) => TextTest::Matches(pattern),
+        (Some(_), Some(_)) => return Err(" takes contains or matches, not both".into()),
+    };
+    let fault = |error: regex::Error| {
+        error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+    };
+    test.compile()
+        .map_err(|error| format!(".matches must be a regular expression of modest size: {}", fault(error)))?;
+    Ok(Some(test))
 }
 
 fn parse_field(path: &Value) -> Result<String, String> {

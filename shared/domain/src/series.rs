@@ -92,6 +92,23 @@ impl Rewind {
         self.lost_items |= delta.summary.removed > delta.removed.len() as u64;
     }
 
+    /// Steps back past a baseline, before which the monitor had another target.
+    pub fn forget(&mut self) {
+        (self.cells, self.lost_items) = (IndexMap::default(), true);
+    }
+
+    pub fn set_count(&mut self, count: u64) {
+        self.count = count;
+    }
+
+    pub fn read(&self, key: &str) -> Reading<'_> {
+        match self.cells.get(key) {
+            Some(Cell::Value(number)) => Reading::Value(number),
+            Some(Cell::Absent) => Reading::Absent,
+            Some(Cell::Unknown) | None => Reading::Unknown,
+        }
+    }
+
     pub fn measure(&self) -> Measure {
         if self.metric == COUNT {
             return Measure { value: Some(self.count.into()), items_with_value: self.count, complete: true };

@@ -5,7 +5,8 @@ use std::time::Duration;
 use serde_json::value::RawValue;
 use watchbell_domain::id::RequestId;
 use watchbell_domain::problem::{Kind, Problem};
-use watchbell_domain::target::TargetRequest;
+use watchbell_domain::served::Served;
+use watchbell_domain::target::{Price, Target, TargetRequest};
 use watchbell_domain::time::Timestamp;
 
 use crate::api::carried_size;
@@ -19,8 +20,8 @@ use crate::{Api, Result, Session};
 /// For work done while the caller waits. API Gateway gives up after 29 s.
 pub(crate) const INLINE_DEADLINE: Duration = Duration::from_secs(25);
 
-pub struct Called {
-    pub data: Box<RawValue>,
+pub struct Called<T> {
+    pub data: T,
     pub failed_legs: Vec<String>,
     pub credits: u64,
     pub cached: bool,
@@ -41,11 +42,37 @@ impl Api {
         self.runner.catalogue.listings().await
     }
 
-    pub async fn call(&self, session: &Session, id: &RequestId, request: TargetRequest) -> Result<Called> {
+    pub async fn call(
+        &self,
+        session: &Session,
+        id: &RequestId,
+        request: TargetRequest,
+    ) -> Result<Called<Box<RawValue>>> {
+        let bytes_max = self.context.options.reply_bytes_max;
+        let as_json = |_: &Target, _, served: &Served| {
+            let data = serde_json::value::to_raw_value(served).expect("it was read from JSON");
+            let too_large = || {
+                Kind::PayloadTooLarge
+                    .because(format!("the answer is over the {bytes_max} bytes of a reply; select less of it"))
+            };
+            Some(data).filter(|data| carried_size(data.get().as_bytes()) <= bytes_max).ok_or_else(too_large)
+        };
+        self.call_for(session, id, request, as_json).await
+    }
+
+    /// `reply` comes before the charge, since a reply that cannot be made must cost nothing.
+    pub(crate) async fn call_for<T>(
+        &self,
+        session: &Session,
+        id: &RequestId,
+        request: TargetRequest,
+        reply: impl FnOnce(&Target, Price, &Served) -> Result<T, Problem>,
+    ) -> Result<Called<T>> {
         let (context, catalogue, caller) = (&*self.context, &self.runner.catalogue, session.account.caller());
         let target = catalogue.resolve(request, &caller).await?;
-        let payer = || Payer::new(context, session.account.clone(), session.key.clone());
-        payer().await?.afford(catalogue.price(&target).await?.max).map_err(|shortfall| shortfall.problem)?;
+        let (payer, price) =
+            (|| Payer::new(context, session.account.clone(), session.key.clone()), catalogue.price(&target).await?);
+        payer().await?.afford(price.max).map_err(|shortfall| shortfall.problem)?;
 
         let call = Call { target: &target, caller: &caller, known: None, cached_since: Some(Timestamp::EPOCH) };
         let answer = match within(&*context.clock, INLINE_DEADLINE, catalogue.fetch(call)).await {
@@ -55,16 +82,9 @@ impl Api {
             None => return Err(too_slow(INLINE_DEADLINE).into()),
         };
         let served = answer.served.ok_or_else(|| Kind::UpstreamError.because("the source sent no data"))?;
-        let (credits, cached, failed_legs) = (answer.credits, answer.cached, served.failed_legs());
-        let data = serde_json::value::to_raw_value(&*served).expect("it was read from JSON");
+        let (credits, cached, failed_legs, data) =
+            (answer.credits, answer.cached, served.failed_legs(), reply(&target, price, &served)?);
         drop(served);
-        // Before the charge, since a reply that cannot be sent must cost nothing.
-        let bytes_max = context.options.reply_bytes_max;
-        if carried_size(data.get().as_bytes()) > bytes_max {
-            return Err(Kind::PayloadTooLarge
-                .because(format!("the answer is over the {bytes_max} bytes of a reply; select less of it"))
-                .into());
-        }
 
         let charge = || async {
             let payer = payer().await?;

@@ -26,6 +26,10 @@ impl PricedCall<'_> {
     ];
     pub(crate) const NAMES: [&'static str; 2] = [Self::PARAMETERS[0].0, Self::PARAMETERS[1].0];
 
+    pub(crate) fn is_estimate(&self) -> Result<bool, Problem> {
+        Ok(self.arguments.choice("estimate", &[("true", true), ("false", false)])? == Some(true))
+    }
+
     pub(crate) fn check_names(&self, own: &[&str]) -> Result<(), Problem> {
         self.arguments.check_names(&[own, &Self::NAMES].concat())
     }
@@ -101,7 +105,7 @@ impl Api {
         credits: u64,
     ) -> Result<Result<Bill<'a>, Estimate>> {
         let credits_max = call.arguments.whole("max_credits", 0..=u32::MAX.into())?;
-        if call.arguments.choice("estimate", &[("true", true), ("false", false)])? == Some(true) {
+        if call.is_estimate()? {
             return Ok(Err(Estimate {
                 estimate: true,
                 credits: CreditRange { min: credits, max: credits },

@@ -30,7 +30,6 @@ pub(crate) struct Tally {
     /// Each key's latest month, and its credits in that month.
     keys: ByKey,
     /// The part of those that was overage.
-    #[serde(default)]
     overage: ByKey,
 }
 

@@ -34,9 +34,7 @@ impl IndexVersion for Version<'_> {
             |parts: &Vec<Part>| supplied.is_some_and(|bits| parts.iter().all(|part| part.bit() & bits == 0));
         let coverage = match fields_of(query).find(is_lacking) {
             Some(parts) => Coverage::FieldUnavailable(parts[0].name()),
-            None if is_polled && self.manifest.gdelt.is_stale(&self.index.gdelt, self.index.clock.now()) => {
-                Coverage::Stale
-            }
+            None if is_polled => self.manifest.gdelt.coverage(&self.index.gdelt, self.index.clock.now()),
             None => Coverage::Complete,
         };
         Matches { hits, partial, coverage }

@@ -6,13 +6,16 @@ use axum::http::request::Parts;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
-use serde_json::Map;
+use serde_json::{Map, Value};
+use watchbell_domain::canonical::{self, ShortHash};
 use watchbell_domain::json;
 use watchbell_domain::problem::{Kind, Problem};
+use watchbell_engine::Idempotency;
 
 use crate::input;
 use crate::reply::JSON;
 
+pub const KEY_BYTES_MAX: usize = 255;
 const MB: usize = 1_024 * 1_024;
 /// A little too much is still read, since closing on a client that is sending can lose it the answer.
 const READ_BYTES_MAX: usize = 8 * MB;
@@ -49,18 +52,44 @@ impl<T: JsonBody> Body for T {
     const ERRORS: &'static [Kind] = &[T::MALFORMED, Kind::PayloadTooLarge];
 
     async fn read(parts: &Parts, body: axum::body::Body) -> Result<Self, Problem> {
-        let bytes = bytes_within(parts, body, 1, T::MALFORMED).await?;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let value = match text.trim() {
-            _ if malformed => return Err(T::MALFORMED.because("the body must be UTF-8")),
-            "" => Map::new().into(),
-            _ => json::parse(&text).map_err(|fault| T::MALFORMED.because(format!("the body must be JSON: {fault}")))?,
-        };
-        input::object(value, "", T::MALFORMED)
+        input::object(json_within(parts, body, T::MALFORMED).await?, "", T::MALFORMED)
     }
 
     fn schema(generator: &mut SchemaGenerator) -> Option<Schema> {
         Some(generator.subschema_for::<T>())
+    }
+}
+
+/// The body of a request that may come with an `Idempotency-Key`.
+pub struct Repeatable<T>(pub T, pub Option<Idempotency>);
+
+impl<T: JsonBody> Body for Repeatable<T> {
+    const ERRORS: &'static [Kind] = &[T::MALFORMED, Kind::PayloadTooLarge, Kind::IdempotencyKeyReused];
+
+    async fn read(parts: &Parts, body: axum::body::Body) -> Result<Self, Problem> {
+        let (value, key) = (json_within(parts, body, T::MALFORMED).await?, parts.headers.get("idempotency-key"));
+        if key.is_some_and(|key| !(1..=KEY_BYTES_MAX).contains(&key.len())) {
+            return Err(Kind::InvalidParams.because(format!("Idempotency-Key must be 1 to {KEY_BYTES_MAX} bytes long")));
+        }
+        let request = key.map(|key| Idempotency {
+            key: ShortHash::of(&[parts.uri.path().as_bytes(), b" ", key.as_bytes()].concat()),
+            body: ShortHash::of(canonical::to_string(&value).as_bytes()),
+        });
+        Ok(Self(input::object(value, "", T::MALFORMED)?, request))
+    }
+
+    fn schema(generator: &mut SchemaGenerator) -> Option<Schema> {
+        <T as Body>::schema(generator)
+    }
+}
+
+async fn json_within(parts: &Parts, body: axum::body::Body, malformed: Kind) -> Result<Value, Problem> {
+    let bytes = bytes_within(parts, body, 1, malformed).await?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    match text.trim() {
+        _ if is_malformed => Err(malformed.because("the body must be UTF-8")),
+        "" => Ok(Map::new().into()),
+        _ => json::parse(&text).map_err(|fault| malformed.because(format!("the body must be JSON: {fault}"))),
     }
 }
 

@@ -7,8 +7,12 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use watchbell_domain::canonical;
+use watchbell_domain::news::moment::Moment;
 use watchbell_domain::problem::{Kind, Problem, quote, shorten};
+use watchbell_domain::time::Timestamp;
 use watchbell_engine::PageRequest;
+
+use crate::body::JsonBody;
 
 const NAME_CHARS_MAX: usize = 200;
 
@@ -97,5 +101,22 @@ pub struct PageQuery<const SIZE: u64> {
 impl<const SIZE: u64> PageQuery<SIZE> {
     pub fn request(&self) -> PageRequest {
         PageRequest { after: self.after.clone(), limit: self.limit.map_or(SIZE, |limit| limit.0) as usize }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Since {
+    /// Events made at or after this time, such as 2027-01-15T09:30:00Z or 20270115093000.
+    #[schemars(example = &"2027-01-15T09:30:00Z")]
+    since: String,
+}
+
+impl JsonBody for Since {}
+
+impl Since {
+    pub fn time(&self) -> Result<Timestamp, Problem> {
+        Moment::parse(self.since.trim())
+            .ok_or_else(|| Kind::InvalidParams.because(format!("since must be {}", Moment::FORMS)))
     }
 }

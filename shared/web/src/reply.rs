@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use watchbell_domain::id::RequestId;
 use watchbell_domain::problem::{Kind, Problem};
-use watchbell_engine::Error;
+use watchbell_engine::{Called, Error};
 
 pub const JSON: &str = "application/json";
 const PROBLEM_JSON: &str = "application/problem+json";
@@ -91,6 +91,13 @@ pub struct Charged<T> {
     pub data: T,
     pub call: CallMetadata,
     pub balance: Option<u64>,
+}
+
+impl<T> From<Called<T>> for Charged<T> {
+    fn from(Called { data, failed_legs, credits, cached, age, balance }: Called<T>) -> Self {
+        let call = CallMetadata { cached, age_s: age.as_secs(), credits_used: credits, partial_platforms: failed_legs };
+        Self { data, call, balance }
+    }
 }
 
 impl<T: Serialize + JsonSchema + 'static> Reply for Charged<T> {
@@ -237,6 +244,7 @@ pub fn status_of(kind: Kind) -> StatusCode {
         | Kind::InvalidParams
         | Kind::UnsupportedUrl
         | Kind::UnsupportedPlatform
+        | Kind::IdempotencyKeyReused
         | Kind::WebhookUrlRejected => StatusCode::UNPROCESSABLE_ENTITY,
         Kind::UpstreamRateLimited => StatusCode::TOO_MANY_REQUESTS,
         Kind::InternalError => StatusCode::INTERNAL_SERVER_ERROR,

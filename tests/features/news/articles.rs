@@ -34,9 +34,14 @@ async fn an_article_sent_twice_counts_once(world: &World) {
     assert_eq!((&again["added"], &again["articles"][0]["story_id"]), (&json!(0), &first["articles"][2]["story_id"]));
     assert_eq!(world.search("").await["total"], 0);
 
-    let others = ["https://example.com/port?id=8", "https://example.com/port?id=7#update-2"];
+    let others = [
+        "https://example.com/port?id=8",
+        "https://example.com/port?id=7#update-2",
+        "https://example.com/port?id=7&ref=2",
+        "https://example.com/port?id=7#/p?n=2",
+    ];
     let stories = world.index(&others.map(|url| json!({"url": url, "title": "Ferry fares double in Oslo"}))).await;
-    assert_eq!(world.user.get(&format!("/stories/{}", stories[0])).await.bare()["count"], 2);
+    assert_eq!(world.user.get(&format!("/stories/{}", stories[0])).await.bare()["count"], 4);
 }
 
 async fn bad_lines_are_reported_and_the_rest_is_indexed(world: &World) {
@@ -54,7 +59,7 @@ async fn bad_lines_are_reported_and_the_rest_is_indexed(world: &World) {
         (with(good.clone(), json!({"signals": {"tones": 1}})).to_string(), "did you mean tone?"),
         (with(good.clone(), json!({"coordinates": [[91, 0]]})).to_string(), "coordinates must be"),
     ];
-    let mut body = format!("\n{}\n", with(good, json!({"body": "…"}))).into_bytes();
+    let mut body = format!("\n{}\n", with(good, json!({"body": "…", "source": "Reuters"}))).into_bytes();
     cases.iter().for_each(|(line, _)| body.extend(format!("{line}\n").bytes()));
     body.extend(b"{\"url\": \"https://b.com/\", \"title\": \"Caf\xe9\"}");
 

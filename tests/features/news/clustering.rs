@@ -56,6 +56,13 @@ async fn boilerplate_and_site_names_make_no_story(world: &World) {
     let stories = world.index(&titles.map(|title| copies(title, 0..3)).concat()).await;
     assert_eq!(distinct(&stories), 15);
     assert_eq!(world.search("").await["total"], 0);
+    world
+        .index(&[
+            with(article("a.com", "Morning briefing"), json!({"summary": "Wombats"})),
+            article("nasa.gov", "NASA: Artemis is late"),
+        ])
+        .await;
+    assert_eq!(world.search("q=wombat OR nasa artemis").await["total"], 2);
 
     let titles = ["Council approves cycle lane", "Bakery wins national prize", "Otters return to river"];
     let suffixed = titles.map(|title| article("harbourbulletin.com", &format!("{title} | Harbour Bulletin")));

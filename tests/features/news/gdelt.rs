@@ -8,6 +8,7 @@ on_both!(
     polling_starts_with_a_query_and_ends_a_day_later,
     a_backfill_is_dated_back_and_asks_only_for_listed_files,
     a_late_or_corrupt_file_is_read_when_it_comes,
+    a_backfill_that_meets_an_outage_keeps_its_dates,
     a_file_that_never_comes_is_given_up,
     an_outage_is_made_up_for,
     faulty_rows_are_mended_or_skipped,
@@ -107,6 +108,20 @@ async fn a_late_or_corrupt_file_is_read_when_it_comes(world: &World) {
     world.advance(SLOT).await;
     world.index_round().await;
     assert_eq!(world.titles(&format!("from={}", moment(world.now()))).await, [headline(1)]);
+}
+
+async fn a_backfill_that_meets_an_outage_keeps_its_dates(world: &World) {
+    let slots = [HOUR * 5, MINUTE * 30, Duration::ZERO].map(|age| world.now() - age);
+    for (story, slot) in slots.into_iter().enumerate() {
+        world.publish_gkg(slot, file(slot, story));
+        world.source.play(&gkg_path(slot), [Reply::status(503), Reply::ok(file(slot, story))]);
+    }
+    world.restart_with(&[("WATCHBELL_GDELT", "always")]).await;
+    world.index_round().await;
+    assert_eq!(seen(world, "").await, (0, "stale".into()));
+    world.advance(MINUTE).await;
+    world.index_round().await;
+    assert_eq!(seen(world, &format!("from={}", moment(world.now() - HOUR))).await, (2, "complete".into()));
 }
 
 async fn a_file_that_never_comes_is_given_up(world: &World) {

@@ -80,7 +80,7 @@ async fn filters_agree_with_a_plain_reading_of_a_real_file() {
         ("name=Ajit Pawar", |row| has(row[23], |name| name[0] == "Ajit Pawar", ',')),
         ("topic=ECON_INFLATION", |row| has(row[7], |theme| theme == ["ECON_INFLATION"], '#')),
         ("country=AU", |row| has(row[9], |place| place[2] == "AS", '#')),
-        ("city=Baltimore", |row| has(row[9], |place| is_city(place) && place[1].starts_with("Baltimore,"), '#')),
+        ("city=London", |row| has(row[9], |place| is_city(place) && place[1].starts_with("London,"), '#')),
         ("region=USTX", |row| has(row[9], |place| place[3] == "USTX", '#')),
         ("location_id=-2601889", |row| has(row[9], |place| place[6] == "-2601889", '#')),
         ("bbox=-5,42,8,51", |row| {

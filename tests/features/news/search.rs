@@ -18,7 +18,7 @@ async fn q_has_words_phrases_and_operators(world: &World) {
     let titles = [
         "A: Port congestion worsens in Durban",
         "B: Containers backlogged at Felixstowe",
-        "C: Congestion charge reaches ports of Kent",
+        "C: Congestion charge reaches ports of Kent, U.K.",
         "D: Müller's COVID-19 vaccine trial ends",
         "E: 東京で大規模な停電",
     ];
@@ -45,6 +45,8 @@ async fn q_has_words_phrases_and_operators(world: &World) {
         ("q=\"ends lawyers\"", ""),
         ("q=muller covid-19", "D"),
         ("q=19-covid", ""),
+        ("q=UK", "C"),
+        ("q=u.k. kent", "C"),
         ("q=%E5%81%9C%E9%9B%BB", "E"),
     ] {
         assert_eq!(String::from_iter(world.titles(query).await.iter().map(|title| &title[..1])), expected, "{query}");
@@ -90,6 +92,7 @@ async fn the_window_is_on_the_time_of_indexing(world: &World) {
     assert_eq!(total(format!("from={}", moment(start + HOUR + SECOND))).await, 0);
     assert_eq!(total(format!("from={0}&to={0}", moment(start + HOUR))).await, 2);
     assert_eq!(total(format!("to={}", moment(start - SECOND))).await, 0);
+    assert_eq!(total("from=2027-01-15&to=2027-01-15".into()).await, 2);
     let earlier = world.search("from=2027-01-15&to=2027-01-15T10:30:00Z").await["stories"].take();
     assert_eq!(each(&earlier, "/match/source"), json!(["a.com"]));
     assert_eq!([&earlier[0]["outlets"], &earlier[0]["match"]["indexed_at"]], [&json!(2), &json!(moment(start))]);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 
-use super::{GRANTED, Simulation};
+use super::{GRANTED, Simulation, TOP_UP};
 use crate::support::*;
 
 #[derive(Debug, Default)]
@@ -14,6 +14,9 @@ pub struct Totals {
     pub retried: usize,
     pub dropped: usize,
     pub deleted: usize,
+    pub killed: usize,
+    pub summaries: usize,
+    pub watch_events: usize,
 }
 
 struct Heard {
@@ -35,11 +38,12 @@ pub async fn check(simulation: &Simulation, totals: &mut Totals) {
     let mut alive = BTreeSet::new();
     for user in &simulation.users {
         let (log, account) = (user.log().await, user.get("/account").await.json());
-        let logged_runs: BTreeSet<String> = log.iter().map(|entry| text(&entry["run_id"])).collect();
-        assert_eq!(logged_runs.len(), log.len(), "a run is in the log twice");
+        let run_ids = || log.iter().filter_map(|entry| entry["run_id"].as_str());
+        let logged_runs: BTreeSet<String> = run_ids().map(Into::into).collect();
+        assert_eq!(logged_runs.len(), run_ids().count(), "a run is in the log twice");
         assert_eq!(credits(account["usage_by_day"].as_array().unwrap(), "credits"), credits(&log, "credits_charged"));
         if let Some(balance) = account["credits_remaining"].as_u64() {
-            assert_eq!(balance + credits(&log, "credits_charged"), GRANTED, "the ledger does not balance");
+            assert_eq!(balance + credits(&log, "credits_charged"), GRANTED + TOP_UP, "the ledger does not balance");
         }
         assert_eq!(account["active_monitors"], 0);
 
@@ -79,7 +83,8 @@ pub async fn check(simulation: &Simulation, totals: &mut Totals) {
             "{} was left behind",
             item.key
         );
-        assert!(item.due.is_none() || item.key.sort == "usage", "{} never settled", item.key);
+        let recurs = item.key.sort == "usage" || (item.key.partition.starts_with("w-") && item.key.sort == "state");
+        assert!(item.due.is_none() || recurs, "{} never settled", item.key);
     }
 }
 
@@ -88,12 +93,17 @@ fn listen(simulation: &Simulation) -> Heard {
     let parse = |body: &Bytes| serde_json::from_slice::<Value>(body).unwrap();
     let mut webhooks = BTreeMap::new();
     for (body, accepted) in &state.posted {
-        let event = parse(body);
+        let Some(event) = Some(parse(body)).filter(|event| event["monitor"].is_object()) else { continue };
         let (first, was_accepted) = webhooks.entry(text(&event["id"])).or_insert((event.clone(), false));
         assert_eq!(*first, event, "two attempts differ");
         *was_accepted |= accepted;
     }
-    let bus = state.bus.iter().map(parse).map(|event| format!("{} {}", event["run"]["id"], event["type"])).collect();
+    let runs_told = |event: Value| {
+        let (last, monitor) = (event["run"]["seq"].as_u64().unwrap_or(0), event["monitor"]["id"].clone());
+        (event["suppressed"]["from_seq"].as_u64().unwrap_or(last)..=last)
+            .map(move |seq| format!("{monitor} {seq} {}", event["type"]))
+    };
+    let bus = state.bus.iter().map(parse).flat_map(runs_told).collect();
     Heard { webhooks, bus }
 }
 
@@ -122,9 +132,13 @@ fn check_deliveries(monitor: &Value, runs: &[Value], heard: &Heard, totals: &mut
             .into_iter()
             .find(|(status, _)| run["status"] == *status);
         assert!(
-            expected.is_none_or(|(_, event)| heard.bus.contains(&format!("{} \"{event}\"", run["id"]))),
+            expected
+                .is_none_or(|(_, event)| heard.bus.contains(&format!("{} {} \"{event}\"", monitor["id"], run["seq"]))),
             "the bus never heard of {run}"
         );
+        totals.summaries += usize::from(run["suppressed"] == true);
+        totals.killed +=
+            usize::from(run["error"]["message"].as_str().is_some_and(|cause| cause.contains("interrupted")));
         for delivery in run["deliveries"].as_array().unwrap() {
             let attempts = delivery["attempts"].as_array().unwrap();
             match delivery["status"].as_str().unwrap() {

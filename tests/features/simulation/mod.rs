@@ -1,11 +1,14 @@
 //! Bad days, from a seed. Work advances one port call at a time in random order, while messages are lost and repeated,
 //! writes fail or only seem to, and workers stall or die. Then the faults stop, and the books must balance.
 //!
+//! A run covers two to three weeks, with outages of hours and a source that kills every worker that calls it.
+//!
 //! `WATCHBELL_TEST_SEEDS=0..10000` picks the seeds.
 
 mod audit;
 mod index;
 mod ports;
+mod watch_audit;
 
 use std::sync::Arc;
 use std::task::{Context as TaskContext, Poll, Waker};
@@ -25,7 +28,8 @@ use crate::support::*;
 
 const STEPS: usize = 4_000;
 const LAMBDA_TIMEOUT: Duration = Duration::from_secs(70);
-const GRANTED: u64 = 60;
+const GRANTED: u64 = 200;
+const TOP_UP: u64 = 100_000;
 const MONITORS_MAX: usize = 4;
 
 struct Simulation {
@@ -33,6 +37,7 @@ struct Simulation {
     scheduler: Arc<Scheduler>,
     runner: Arc<Runner>,
     deliverer: Arc<Deliverer>,
+    admin: Client,
     /// A metered account and an unmetered one.
     users: [Client; 2],
     tasks: Vec<LocalBoxFuture<'static, ()>>,
@@ -53,11 +58,22 @@ fn bad_days_lose_nothing_and_charge_nothing_twice() {
         (0..STEPS).for_each(|_| simulation.step());
         simulation.outside.set_faulty(false);
         simulation.recover();
+        finish(watch_audit::check(&simulation, &mut totals));
         finish(audit::check(&simulation, &mut totals));
     }
     println!("{totals:?}");
     assert!(
-        totals.changes > 0 && totals.retried > 0 && totals.dropped > 0 && totals.deleted > 0,
+        [
+            totals.changes,
+            totals.retried,
+            totals.dropped,
+            totals.deleted,
+            totals.killed,
+            totals.watch_events,
+            totals.summaries
+        ]
+        .iter()
+        .all(|count| *count > 0),
         "the simulation did too little: {totals:?}"
     );
 }
@@ -93,6 +109,7 @@ impl Simulation {
             scheduler: Arc::new(Scheduler::new(context)),
             runner,
             deliverer,
+            admin,
             users,
             tasks: vec![],
             one_machine,
@@ -105,6 +122,9 @@ impl Simulation {
         match outside.pick(100) {
             0..3 => self.call_api(),
             3..5 => outside.change_a_source(),
+            20 => self.call_watch_api(),
+            21 => outside.grow_stories(),
+            22 if outside.pick(2) == 0 => outside.clock.skip(HOUR * outside.pick(40) as u32),
             5 if !self.tasks.is_empty() => drop(self.tasks.swap_remove(outside.pick(self.tasks.len()))),
             6 => outside.clock.skip(SECOND * outside.pick(100) as u32),
             7..9 if self.one_machine && !self.tasks.is_empty() => {
@@ -126,10 +146,11 @@ impl Simulation {
     fn start(&mut self, work: impl Future<Output = ()> + 'static) {
         let (clock, limit) = (self.outside.clock.clone(), if self.one_machine { DAY * 365 } else { LAMBDA_TIMEOUT });
         let (ends_at, mut work) = (clock.now() + limit, Box::pin(work));
-        let until_ended =
-            std::future::poll_fn(
-                move |task| if clock.now() >= ends_at { Poll::Ready(()) } else { work.as_mut().poll(task) },
-            );
+        let outside = self.outside.clone();
+        let until_ended = std::future::poll_fn(move |task| {
+            let is_over = clock.now() >= ends_at || work.as_mut().poll(task).is_ready();
+            if is_over || std::mem::take(&mut outside.state().kills_worker) { Poll::Ready(()) } else { Poll::Pending }
+        });
         self.tasks.push(until_ended.boxed_local());
     }
 
@@ -152,10 +173,14 @@ impl Simulation {
             let listed = user.get("/v1/monitors").await.json()["data"]["monitors"].take();
             let id = listed[outside.pick(MONITORS_MAX)]["id"].as_str();
             let Some(path) = id.map(|id| format!("/v1/monitors/{id}")) else {
+                let options = (outside.pick(3) == 0).then(|| json!({"cooldown": "2h", "confirm": 2}));
                 let target = json!({"platform": "p", "endpoint": "e", "params": {"source": outside.add_source()}});
                 return drop(
-                    user.post("/v1/monitors", json!({"target": target, "interval": "15m", "webhook": {"url": "hook"}}))
-                        .await,
+                    user.post(
+                        "/v1/monitors",
+                        json!({"target": target, "interval": "15m", "webhook": {"url": "hook"}, "options": options}),
+                    )
+                    .await,
                 );
             };
             let answer = match outside.pick(14) {
@@ -177,12 +202,31 @@ impl Simulation {
         self.start(call);
     }
 
+    fn call_watch_api(&mut self) {
+        let (outside, user) = (self.outside.clone(), self.users[self.outside.pick(2)].clone());
+        self.start(async move {
+            let listed = user.get("/watches").await.json()["watches"].take();
+            match listed[outside.pick(2)]["id"].as_str() {
+                None => drop(user.post("/watches", json!({"interval_minutes": 30, "webhook_url": "hook"})).await),
+                Some(id) if outside.pick(4) == 0 && user.delete(&format!("/watches/{id}")).await.status == 200 => {
+                    outside.state().deleted.push(id.into())
+                }
+                Some(_) => {}
+            }
+        });
+    }
+
     /// Lets the work in hand end, runs each unmetered monitor once more, and waits out the longest ladder.
     fn recover(&mut self) {
         finish(futures::future::join_all(self.tasks.drain(..).chain(self.stalled.drain(..))));
         self.run_calmly(MINUTE * 20, MINUTE);
         self.set_all(&self.users[1], "active");
-        self.run_calmly(MINUTE * 20, MINUTE);
+        self.run_calmly(MINUTE * 40, MINUTE * 2);
+        // So that held deliveries can end, and the audit can pay to read the feeds.
+        finish(
+            self.admin.post(&format!("/admin/accounts/{}/credits", self.users[0].account), json!({"amount": TOP_UP})),
+        )
+        .data();
         self.users.iter().for_each(|user| self.set_all(user, "paused"));
         self.run_calmly(HOUR * 18, MINUTE * 30);
     }

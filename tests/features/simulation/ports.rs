@@ -23,6 +23,8 @@ use crate::support::clock::ManualClock;
 use crate::support::memory_table::MemoryTable;
 use crate::support::{SECOND, json};
 
+const DEADLY_SOURCE: usize = 2;
+
 pub struct Outside {
     pub clock: Arc<ManualClock>,
     pub table: MemoryTable,
@@ -43,6 +45,9 @@ pub struct State {
     pub deleted: Vec<String>,
     /// Each news story's outlets, and when it last grew.
     pub stories: Vec<(u32, Timestamp)>,
+    pub stories_began: Vec<Timestamp>,
+    /// The worker that is being polled has just called the deadly source.
+    pub kills_worker: bool,
 }
 
 impl Outside {
@@ -57,6 +62,8 @@ impl Outside {
             bus: vec![],
             deleted: vec![],
             stories: vec![],
+            stories_began: vec![],
+            kills_worker: false,
         };
         Self {
             table: MemoryTable::new(clock.clone()),
@@ -86,6 +93,16 @@ impl Outside {
     pub fn change_a_source(&self) {
         let State { rng, sources, .. } = &mut *self.state();
         sources.iter_mut().for_each(|value| *value += u64::from(rng.random_bool(0.2)));
+    }
+
+    /// Now and then enough for a run to need several writes.
+    pub fn grow_stories(&self) {
+        let (now, State { rng, stories, stories_began, .. }) = (self.clock.now(), &mut *self.state());
+        for story in stories.iter_mut().rev().take(4) {
+            *story = (story.0 + rng.random_range(0..6), now);
+        }
+        stories.extend(vec![(2, now); if rng.random_bool(0.03) { 30 } else { 1 }]);
+        stories_began.resize(stories.len(), now);
     }
 
     pub fn has_message_due(&self) -> bool {
@@ -137,11 +154,20 @@ impl Table for Outside {
         self.table_step().await?;
         let mut page = self.table.due(after, until, page_size).await?;
         page.entries.retain(|_| !self.strikes(5));
+        // A lagging index also shows due times that have since moved.
+        let outdated =
+            page.entries.first().filter(|_| self.strikes(20)).map(|due| Due { at: due.at - SECOND, ..due.clone() });
+        page.entries.splice(..0, outdated);
         Ok(page)
     }
 
     async fn write(&self, actions: Vec<Action>) -> Result<(), TableError> {
         self.table_step().await?;
+        // The adapter retries throttling and conflicts between transactions. These are the ones that outlast it.
+        if self.strikes(2) {
+            (0..self.pick(30)).for_each(|_| self.clock.skip(SECOND / 4));
+            return Err(TableError::Unavailable("throttled, or in conflict with another transaction".into()));
+        }
         self.table.write(actions).await?;
         self.table_step().await
     }
@@ -181,7 +207,10 @@ impl Catalogue for Outside {
     }
 
     async fn fetch(&self, call: Call<'_>) -> Result<Answer, FetchError> {
-        let value = self.state().sources[call.target.params.0["source"].as_u64().unwrap() as usize];
+        let source = call.target.params.0["source"].as_u64().unwrap() as usize;
+        let value = self.state().sources[source];
+        let is_deadly = source == DEADLY_SOURCE && self.strikes(100);
+        self.state().kills_worker = is_deadly;
         yield_now().await;
         match () {
             () if self.strikes(5) => Err(Kind::UpstreamError.because("planted").into()),

@@ -33,20 +33,24 @@ impl Watch<'_> {
         self.user.get(&self.route("")).await.bare()
     }
 
-    /// Through all the pages, newest first.
     pub async fn events(&self) -> Vec<Value> {
-        let (mut events, mut after) = (vec![], String::new());
-        loop {
-            let page = self.user.get(&self.route(&format!("/events?limit=100{after}"))).await.bare();
-            events.extend(page["events"].as_array().unwrap().iter().cloned());
-            let Some(next) = page["next_after"].as_str() else { return events };
-            after = format!("&after={next}");
-        }
+        events_of(&self.user, &self.id).await
     }
 
     /// Indexes these, and lets 15 minutes pass.
     pub async fn sees(&self, articles: &[Value]) {
         self.world.index(articles).await;
         self.world.advance(SLOT).await;
+    }
+}
+
+/// Through all the pages, newest first.
+pub async fn events_of(user: &Client, id: &str) -> Vec<Value> {
+    let (mut events, mut after) = (vec![], String::new());
+    loop {
+        let page = user.get(&format!("/watches/{id}/events?limit=100{after}")).await.bare();
+        events.extend(page["events"].as_array().unwrap().iter().cloned());
+        let Some(next) = page["next_after"].as_str() else { return events };
+        after = format!("&after={next}");
     }
 }

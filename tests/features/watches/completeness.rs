@@ -4,6 +4,7 @@ use crate::support::*;
 
 on_both!(
     a_story_in_an_unreadable_segment_is_reported_late,
+    what_piles_up_in_an_outage_is_worked_off,
     a_failed_run_is_incomplete_and_free,
     a_field_that_nothing_supplies_holds_the_watermark,
     a_first_watch_starts_gdelt_and_waits_for_its_backfill,
@@ -32,6 +33,16 @@ async fn a_story_in_an_unreadable_segment_is_reported_late(world: &World) {
     assert_eq!(progress(&watch).await, (json!("20270115104600"), json!(0)));
     let runs = Vec::from_iter(world.user.log().await.into_iter().filter(|entry| entry["endpoint"] == "watches/run"));
     assert_eq!(each(&runs, "/credits_charged"), json!([1, 1, 1, 1, 1, 1]));
+}
+
+async fn what_piles_up_in_an_outage_is_worked_off(world: &World) {
+    let watch = world.new_watch(&world.user, json!({"minimum_outlets": 1})).await;
+    world.advance(MINUTE).await;
+    world.index(&Vec::from_iter((0..209).map(|story| article("a.com", &headline(story))))).await;
+    world.clock.skip(HOUR * 5);
+    watch.sees(&[article("a.com", &headline(209))]).await;
+    world.advance(SLOT * 2).await;
+    assert_eq!((watch.events().await.len(), progress(&watch).await), (210, (json!("20270115150100"), json!(0))));
 }
 
 async fn a_failed_run_is_incomplete_and_free(world: &World) {
@@ -68,8 +79,11 @@ async fn a_first_watch_starts_gdelt_and_waits_for_its_backfill(world: &World) {
 
     world.indexer().woken().await;
     world.index_round().await;
-    world.advance(SLOT).await;
+    world.advance(SECOND * 10).await;
     assert_eq!(each(&watch.events().await, "/story/title"), json!([2, 1].map(headline)));
+    assert_eq!(watch.get().await["next_run_at"], "20270115101500");
+    let runs = Vec::from_iter(world.user.log().await.into_iter().filter(|entry| entry["endpoint"] == "watches/run"));
+    assert_eq!(each(&runs, "/credits_charged"), json!([0, 1]));
     assert_eq!(progress(&watch).await, (json!("20270115100000"), json!(0)));
 
     watch.user.delete(&watch.route("")).await.bare();

@@ -10,7 +10,7 @@ use super::link::Link;
 use super::moment::Moment;
 use super::query::signal_named;
 use super::vocabulary::SIGNALS;
-use crate::problem::{Problem, likely, quote};
+use crate::problem::{Problem, quote, shorten};
 use crate::time::Timestamp;
 
 pub const TITLE_CHARS_MAX: usize = 1_000;
@@ -86,7 +86,11 @@ impl Article {
     /// An unknown field is passed over, unless it looks like a slip: an article cannot be sent again to mend it.
     pub fn from_json(fields: &Arguments) -> Result<Self, Problem> {
         for name in fields.0.keys().filter(|name| !Self::is_field(name)) {
-            if let Some(meant) = likely(name, Self::field_names()).filter(|meant| fields.get(meant).is_none()) {
+            let is_meant = |known: &&str| {
+                fields.get(known).is_none()
+                    && strsim::damerau_levenshtein(&shorten(name, 60).to_lowercase(), known) <= 1
+            };
+            if let Some(meant) = Self::field_names().find(is_meant) {
                 return Err(invalid(name, format!("is not a field; did you mean {meant}?")));
             }
         }
@@ -98,7 +102,9 @@ impl Article {
         if fields.get("published_at").is_some_and(|time| time != "") {
             article.published_at = fields.time("published_at")?;
         }
-        for (facet, name, _) in Facet::ALL {
+        // Exports often give a publisher's name as the source, and the URL says which outlet it is anyway.
+        fields.list("source").unwrap_or_default().iter().for_each(|source| article.add_if_valid(Facet::Source, source));
+        for (facet, name, _) in Facet::ALL.into_iter().filter(|(facet, ..)| *facet != Facet::Source) {
             fields
                 .list(name)?
                 .iter()

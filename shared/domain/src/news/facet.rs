@@ -8,7 +8,7 @@ use super::{country, words};
 use crate::problem::{shorten, suggest};
 
 const VALUE_BYTES_MAX: usize = 300;
-const COMPANY_SUFFIXES: [&str; 24] = [
+const COMPANY_SUFFIXES: [&str; 21] = [
     "ab",
     "ag",
     "asa",
@@ -30,9 +30,6 @@ const COMPANY_SUFFIXES: [&str; 24] = [
     "pty",
     "sa",
     "se",
-    "b v",
-    "n v",
-    "s a",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -105,7 +102,8 @@ impl Facet {
             Self::EventType => one_of(&EVENT_TYPES.map(|(name, _)| name))?,
             Self::SourceType => one_of(&SOURCE_TYPES)?,
             Self::LocationId => text.to_uppercase(),
-            Self::Name | Self::Organization => without_company_suffixes(&words::fold(text)).into(),
+            Self::Name | Self::Organization => without_company_suffixes(&name(text)).into(),
+            Self::Author | Self::Person => name(text),
             _ => words::fold(text),
         };
         Ok(Some(value).filter(|value| !value.is_empty()))
@@ -125,6 +123,13 @@ impl Facet {
         let refusal = || format!("must be person:NAME, org:NAME or place:ID; got {:?}", shorten(id, 60));
         id.trim().split_once(':').and_then(known).ok_or_else(refusal)
     }
+}
+
+/// GDELT writes initials with spaces between them.
+fn name(text: &str) -> String {
+    let folded = words::fold(text);
+    let words = Vec::from_iter(folded.split(' '));
+    Vec::from_iter(words.chunk_by(|a, b| a.len() == 1 && b.len() == 1).map(<[_]>::concat)).join(" ")
 }
 
 /// A name that is only a suffix is what a comma left of "Tesla, Inc.", unless it is also a name of its own, like AG.

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::address::URL_BYTES_MAX;
 
-const TRACKING: [&str; 9] = ["fbclid", "gclid", "msclkid", "ocid", "cmpid", "ito", "mc_cid", "mc_eid", "ref"];
+const TRACKING: [&str; 8] = ["fbclid", "gclid", "msclkid", "ocid", "cmpid", "ito", "mc_cid", "mc_eid"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Link {
@@ -26,8 +26,10 @@ impl Link {
         let is_tracking =
             |pair: &str| pair.starts_with("utm_") || pair.split('=').take(1).any(|name| TRACKING.contains(&name));
         let query: Vec<_> = url.query().unwrap_or_default().split('&').filter(|pair| !is_tracking(pair)).collect();
-        // Live blogs and changelogs tell their entries apart by the fragment.
-        let fragment = url.fragment().filter(|fragment| !fragment.contains('=') && *fragment != "comments");
+        // Live blogs, changelogs and one-page sites tell their entries apart by the fragment.
+        let fragment = url.fragment().filter(|fragment| {
+            fragment.starts_with(['/', '!']) || !(fragment.contains('=') || *fragment == "comments")
+        });
         let plain = format!(
             "{}:{}{}?{}#{}",
             host.strip_prefix("www.").unwrap_or(host),

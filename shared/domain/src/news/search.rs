@@ -47,7 +47,7 @@ impl Search {
     /// Beside the query's: each name, its JSON type and its description.
     pub const PARAMETERS: [(&str, &str, &str); 6] = [
         ("from", "string", "The start of the window, on the time of indexing. The default is 24 hours before to."),
-        ("to", "string", "Its end, at most 7 days later. The default is now."),
+        ("to", "string", "Its end, at most 7 days later. A date includes its day. The default is now."),
         ("sort", "string", "recency (the default), relevance or outlets."),
         ("offset", "integer", "How many stories to skip, up to 10,000."),
         ("limit", "integer", "How many to return: 20 by default, and at most 100."),
@@ -69,7 +69,8 @@ impl Search {
 
 impl Window {
     fn parse(arguments: &Arguments, now: Timestamp) -> Result<Self, Problem> {
-        let to = arguments.time("to")?;
+        let is_date = arguments.text("to", 100)?.is_some_and(|to| to.len() <= "2027-01-15".len());
+        let to = arguments.time("to")?.map(|to| if is_date { to + DAY - Duration::from_secs(1) } else { to });
         let end = to.unwrap_or(now);
         let from = arguments.time("from")?.unwrap_or(end.min(now) - DAY);
         if to.is_some_and(|to| to < from) {

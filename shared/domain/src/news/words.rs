@@ -6,7 +6,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-/// Lower-case words without accents, with one space between them. An apostrophe's `s` is dropped.
+/// Lower-case words without accents, with one space between them. An apostrophe's `s` is dropped, and initials join.
 pub fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     if text.is_ascii() {
@@ -20,20 +20,28 @@ pub fn fold(text: &str) -> String {
 }
 
 fn push_words(folded: &mut String, letters: impl Iterator<Item = char> + Clone) {
-    let is_letter = |letter: char| letter.is_alphanumeric() || is_combining_mark(letter);
-    let (mut letters, mut gap) = (letters, false);
+    let (mut letters, mut gap, mut word_letters) = (letters, false, 0);
     while let Some(letter) = letters.next() {
         if matches!(letter, '\'' | '’') && !gap {
             let mut ahead = letters.clone();
             if ahead.next() == Some('s') && !ahead.next().is_some_and(is_letter) {
                 letters.next();
             }
+        } else if letter == '.' && !gap && word_letters == 1 && is_initial(letters.clone()) {
+            word_letters = 0; // U.S. is US.
         } else if !is_letter(letter) {
             gap = true;
         } else {
             if (gap || is_unspaced(letter)) && !folded.is_empty() {
                 folded.push(' ');
             }
+            word_letters = if !letter.is_alphabetic() {
+                2
+            } else if gap {
+                1
+            } else {
+                word_letters + 1
+            };
             gap = is_unspaced(letter);
             match letter {
                 'ß' => folded.push_str("ss"),
@@ -47,6 +55,14 @@ fn push_words(folded: &mut String, letters: impl Iterator<Item = char> + Clone) 
             }
         }
     }
+}
+
+fn is_letter(letter: char) -> bool {
+    letter.is_alphanumeric() || is_combining_mark(letter)
+}
+
+fn is_initial(mut ahead: impl Iterator<Item = char>) -> bool {
+    ahead.next().is_some_and(char::is_alphabetic) && !ahead.next().is_some_and(is_letter)
 }
 
 /// Chinese, Japanese and Thai are written without spaces, so each character stands as a word.

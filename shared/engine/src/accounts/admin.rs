@@ -9,7 +9,7 @@ use crate::records::account::{ACTIVE_MONITORS, Account, BALANCE, WATCHES};
 use crate::store::{Stored, Write, keys};
 use crate::usage::{TALLY_WAIT_MIN, Tally};
 use crate::view::AccountView;
-use crate::{Api, Page, PageRequest, Result};
+use crate::{Api, Idempotency, Page, PageRequest, Result};
 
 /// Exact in any JSON client.
 pub const CREDITS_MAX: u64 = 1_000_000_000_000_000;
@@ -75,25 +75,30 @@ impl Api {
         self.account_view(self.context.retrying(change).await?).await
     }
 
-    pub async fn add_credits(&self, id: &str, amount: u64) -> Result<AccountView> {
+    pub async fn add_credits(&self, id: &str, amount: u64, request: Option<Idempotency>) -> Result<AccountView> {
         let account = self.stored_account(id).await?.record;
         if !account.metered {
             let message =
                 "amount cannot be added to an unmetered account; give it a balance first, by changing its credits";
             return Err(Kind::InvalidParams.because(message).into());
         }
-        let mut write = Write::new(&self.context);
-        write.add(
-            keys::ledger(&account.id),
-            vec![CounterChange::new(BALANCE, amount as i64).at_most(CREDITS_MAX as i64)],
-            vec![],
-        );
-        match write.commit().await {
-            Err(error) if error.is_conflict() => {
-                Err(Kind::InvalidParams.because(format!("amount would take the balance past {CREDITS_MAX}")).into())
+        let add = || async {
+            if self.context.receipt(request, &account.id).await?.is_some() {
+                return Ok(());
             }
-            outcome => outcome.map(|()| self.account_view(account))?.await,
-        }
+            let (mut write, ledger) = (Write::new(&self.context), keys::ledger(&account.id));
+            write.keep_receipt(request, &account.id, id, None);
+            write.add(
+                ledger.clone(),
+                vec![CounterChange::new(BALANCE, amount as i64).at_most(CREDITS_MAX as i64)],
+                vec![],
+            );
+            let too_much =
+                || Kind::InvalidParams.because(format!("amount would take the balance past {CREDITS_MAX}")).into();
+            write.commit().await.map_err(|error| if error.is_conflict_on(&ledger) { too_much() } else { error })
+        };
+        self.context.retrying(add).await?;
+        self.account_view(account).await
     }
 
     pub async fn account(&self, id: &str) -> Result<AccountView> {

@@ -1,5 +1,7 @@
 //! Records how an attempt went.
 
+use std::time::Duration;
+
 use watchbell_domain::time::Timestamp;
 
 use super::Deliverer;
@@ -8,11 +10,11 @@ use crate::Result;
 use crate::ports::sender::Sent;
 use crate::ports::table::{CounterChange, Due, Expect, Key};
 use crate::records::delivery::{Attempt, Delivery, DeliveryStatus, Destination};
-use crate::records::monitor::Webhook;
 use crate::records::watch::FAILURES;
+use crate::records::webhook::Webhook;
 use crate::store::{Write, keys};
 
-/// A bus delivery never gives up, so only its latest attempts are kept.
+/// A bus delivery never gives up and a replay starts again, so only its latest attempts are kept.
 const ATTEMPTS_KEPT: usize = 10;
 
 impl Deliverer {
@@ -28,7 +30,7 @@ impl Deliverer {
             Sent::Answered(status @ 300..=399) => {
                 (Some(*status), Some(format!("HTTP {status}: redirects are not followed")))
             }
-            Sent::Answered(status) => (Some(*status), Some(format!("HTTP {status}"))),
+            Sent::Answered(status) | Sent::AskedToWait(status, _) => (Some(*status), Some(format!("HTTP {status}"))),
             Sent::Failed(cause) => (None, Some(cause.clone())),
             Sent::PutOff(cause) => {
                 tracing::warn!(owner = delivery.owner, delivery = delivery.event, cause, "attempt put off");
@@ -48,8 +50,10 @@ impl Deliverer {
         if is_monitors && !delivery.is_outdated_by(&webhook) && count_attempt(&mut webhook, &claim.webhook, ok) {
             write.save(&mut webhook);
         }
+        let asked = if let Sent::AskedToWait(_, wait) = sent { *wait } else { Duration::ZERO };
+        let step = number - delivery.attempts_before_ladder;
         (delivery.status, delivery.due) =
-            match delivery.ladder().retry_at(number, self.context.now(), self.context.jitter()) {
+            match delivery.ladder().retry_at(step, self.context.now(), self.context.jitter(), asked) {
                 _ if ok => (DeliveryStatus::Delivered, None),
                 None => (DeliveryStatus::Failed, None),
                 Some(_) if delivery.is_outdated_by(&webhook) => (DeliveryStatus::Dropped, None),

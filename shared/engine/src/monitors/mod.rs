@@ -1,10 +1,13 @@
 //! What a caller can do with monitors.
 
+mod backtest;
 mod create;
 mod delete;
 mod export;
 mod history;
+mod preview;
 mod runs;
+mod summary;
 mod timeseries;
 mod update;
 mod webhook;
@@ -14,15 +17,18 @@ use serde::{Deserialize, Serialize};
 use watchbell_domain::id::MonitorId;
 use watchbell_domain::problem::{Kind, Problem};
 
+pub use self::backtest::BacktestResult;
 pub use self::create::NewMonitor;
 pub use self::export::{CHANGE_COLUMNS, Export, ExportFormat, ExportKind, ExportRequest, RUN_COLUMNS};
+pub use self::preview::Preview;
 pub use self::runs::ManualRun;
 pub use self::timeseries::{SeriesRequest, TimeSeries};
-pub use self::update::MonitorChanges;
+pub use self::update::{MonitorChanges, WebhookChange};
 use crate::api::{PAGE_BYTES, carried_size};
 use crate::ports::table::{CounterChange, Item, Key};
 use crate::records::account::ACTIVE_MONITORS;
-use crate::records::monitor::{Definition, State, Webhook};
+use crate::records::monitor::{Definition, State};
+use crate::records::webhook::Webhook;
 use crate::store::{Stored, Write, keys};
 use crate::view::MonitorView;
 use crate::{Api, Error, Page, PageRequest, Result, Session};

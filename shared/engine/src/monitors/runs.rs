@@ -10,7 +10,7 @@ use super::{MonitorRecords, not_found};
 use crate::api::{PAGE_BYTES, bad_cursor};
 use crate::calls::put_off;
 use crate::records::history::Run;
-use crate::records::monitor::Webhook;
+use crate::records::webhook::Webhook;
 use crate::run::{Cause, Committed, Outcome};
 use crate::store::{Stored, keys};
 use crate::view::{DeliveryView, RunView, RunWithDeliveries};
@@ -70,11 +70,11 @@ impl Api {
         runs: &[Run],
     ) -> Result<Vec<RunWithDeliveries>> {
         let wanted = runs.iter().flat_map(|run| {
-            run.events.iter().map(|event| keys::webhook_delivery_of(&keys::event(monitor, run.seq, event)))
+            run.all_events().map(|(seq, event)| keys::webhook_delivery_of(&keys::event(monitor, seq, event)))
         });
         let mut found = self.context.table.get_many(&wanted.collect::<Vec<_>>()).await?.into_iter();
         let view = |run: &Run| {
-            let deliveries = found.by_ref().take(run.events.len()).flatten();
+            let deliveries = found.by_ref().take(run.all_events().count()).flatten();
             let deliveries = deliveries.map(|item| Ok(DeliveryView::new(Stored::open(item)?, webhook)));
             Ok(RunWithDeliveries { run: RunView::new(monitor, run), deliveries: deliveries.collect::<Result<_>>()? })
         };
@@ -87,12 +87,15 @@ fn json_size(run: &Run) -> usize {
     let text = |text: &Option<String>| text.as_ref().map_or(0, String::len);
     let matched = run.matched.iter().flat_map(|rule| {
         let field = rule.rule.field().map_or(0, str::len);
-        rule.items.iter().map(move |item| item.key.len() + text(&item.title) + text(&item.url) + field + 150)
+        rule.items.iter().map(move |item| {
+            item.key.len() + text(&item.title) + text(&item.url) + field + if item.text.is_some() { 3_000 } else { 150 }
+        })
     });
-    let delta = run.delta.iter().flat_map(|delta| {
-        let keys = delta.added.iter().chain(&delta.removed).chain(delta.changed.iter().map(|change| &change.key));
-        let moves = delta.changed.iter().flat_map(|change| delta.moved(change));
-        keys.map(|key| key.len() + 30).chain(moves.map(|(path, ..)| path.len() + 130))
-    });
+    let delta =
+        run.delta.iter().chain(run.unconfirmed.iter().map(|unconfirmed| &unconfirmed.delta)).flat_map(|delta| {
+            let keys = delta.added.iter().chain(&delta.removed).chain(delta.changed.iter().map(|change| &change.key));
+            let moves = delta.changed.iter().flat_map(|change| delta.moved(change));
+            keys.map(|key| key.len() + 30).chain(moves.map(|(path, ..)| path.len() + 130))
+        });
     5_000 + matched.chain(delta).sum::<usize>()
 }

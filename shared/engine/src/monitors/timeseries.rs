@@ -14,7 +14,7 @@ use super::MonitorRecords;
 use super::history::History;
 use crate::ports::table::TableError;
 use crate::records::history::RunStatus;
-use crate::records::monitor::State;
+use crate::records::monitor::{Definition, State};
 use crate::store::keys;
 use crate::{Api, Result, Session};
 
@@ -59,7 +59,8 @@ pub struct Point {
 
 impl Api {
     pub async fn time_series(&self, session: &Session, id: &str, request: SeriesRequest) -> Result<TimeSeries> {
-        let (monitor_id, state, snapshot) = self.context.retrying(|| self.state_with_snapshot(session, id)).await?;
+        let (Definition { id: monitor_id, .. }, state, snapshot) =
+            self.context.retrying(|| self.state_with_snapshot(session, id)).await?;
         let Some(metric) = request.metric else {
             let fields = snapshot.iter().flat_map(Snapshot::numeric_fields).take(METRICS_LISTED_MAX);
             let metrics = fields.chain([COUNT]).map(str::to_owned).collect();
@@ -80,9 +81,13 @@ impl Api {
         {
             let mut measure = Measure { value: None, items_with_value: 0, complete: false };
             if let Some(rewind) = rewind.as_mut().filter(|_| run.status != RunStatus::Failed) {
+                rewind.set_count(run.count);
                 run.delta.iter().for_each(|delta| rewind.learn(delta));
                 measure = rewind.measure();
-                run.delta.iter().for_each(|delta| rewind.undo(delta));
+                match &run.delta {
+                    Some(delta) => rewind.undo(delta),
+                    None => rewind.forget(),
+                }
             }
             if let Some(delta) = &run.delta {
                 metric_in_history |= delta.fields.contains(&metric) || delta.gaps.covers(&metric);
@@ -113,13 +118,17 @@ impl Api {
     }
 
     /// A run that commits between the two reads would shift every value by one run, so the state is read on both sides.
-    async fn state_with_snapshot(&self, session: &Session, id: &str) -> Result<(MonitorId, State, Option<Snapshot>)> {
+    pub(super) async fn state_with_snapshot(
+        &self,
+        session: &Session,
+        id: &str,
+    ) -> Result<(Definition, State, Option<Snapshot>)> {
         let MonitorRecords { definition, state, .. } = self.own_monitor(session, id).await?;
         let snapshot = self.context.read::<Snapshot>(keys::snapshot(&definition.id)).await?;
         if self.context.read::<State>(state.key.clone()).await?.is_none_or(|again| again.runs != state.runs) {
             return Err(TableError::Conflict(state.key).into());
         }
-        Ok((definition.record.id, state.record, snapshot.map(|snapshot| snapshot.record)))
+        Ok((definition.record, state.record, snapshot.map(|snapshot| snapshot.record)))
     }
 }
 

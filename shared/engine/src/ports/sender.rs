@@ -30,6 +30,8 @@ pub struct Post {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Sent {
     Answered(u16),
+    /// A refusal with a `Retry-After`.
+    AskedToWait(u16, Duration),
     /// The cause never holds the URL, which can be a secret.
     Failed(String),
     /// The fault is this machine's, so the attempt does not count.

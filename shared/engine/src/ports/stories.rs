@@ -72,6 +72,8 @@ pub struct Hit {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Coverage {
     Complete,
+    /// Polling has yet to start, or to finish its backfill.
+    Starting,
     Stale,
     FieldUnavailable(String),
 }

@@ -2,18 +2,24 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use watchbell_domain::chat::Labels;
 use watchbell_domain::ladder::Ladder;
 use watchbell_domain::news::growth::EventKind;
 use watchbell_domain::time::{DAY, Timestamp};
 
 use super::lease::Lease;
-use super::monitor::Webhook;
+use super::webhook::Webhook;
 
 pub const WATCH_EVENTS_KEPT_FOR: std::time::Duration = DAY.saturating_mul(7);
 
-/// The body as it is sent, so that every attempt carries the same bytes.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Event(#[serde(with = "serde_bytes")] pub Vec<u8>);
+pub struct Event {
+    /// As it is sent, so that every attempt carries the same bytes.
+    #[serde(with = "serde_bytes")]
+    pub body: Vec<u8>,
+    /// Kept only for a chat webhook.
+    pub labels: Labels,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum EventType {
@@ -21,6 +27,8 @@ pub enum EventType {
     Changed,
     #[serde(rename = "monitor.run_failed")]
     RunFailed,
+    #[serde(rename = "monitor.recovered")]
+    Recovered,
     #[serde(rename = "monitor.paused")]
     Paused,
     #[serde(rename = "test")]
@@ -38,6 +46,7 @@ impl EventType {
         match self {
             Self::Changed => "monitor.changed",
             Self::RunFailed => "monitor.run_failed",
+            Self::Recovered => "monitor.recovered",
             Self::Paused => "monitor.paused",
             Self::Test => "test",
             Self::NewStory => EventKind::NewStory.name(),
@@ -60,8 +69,7 @@ impl From<EventKind> for EventType {
 pub struct Delivery {
     /// The monitor's id or the watch's.
     pub owner: String,
-    /// The monitor's run.
-    pub seq: u64,
+
     pub event: String,
     pub event_type: EventType,
     pub created_at: Timestamp,
@@ -70,8 +78,9 @@ pub struct Delivery {
     pub attempts: Vec<Attempt>,
     pub lease: Option<Lease>,
     /// The next attempt has been charged.
-    #[serde(default)]
     pub prepaid: bool,
+    /// A replay starts the ladder again.
+    pub attempts_before_ladder: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,6 +110,22 @@ pub struct Attempt {
 }
 
 impl Delivery {
+    pub fn new(owner: String, event: String, event_type: EventType, created_at: Timestamp) -> Self {
+        let (destination, status) = (Destination::Bus, DeliveryStatus::Pending);
+        let (attempts, lease, prepaid, attempts_before_ladder) = Default::default();
+        Self {
+            owner,
+            event,
+            event_type,
+            created_at,
+            destination,
+            status,
+            attempts,
+            lease,
+            prepaid,
+            attempts_before_ladder,
+        }
+    }
     pub fn ladder(&self) -> Ladder {
         match (self.destination, self.event_type) {
             (Destination::Bus, _) => Ladder::BUS,

@@ -38,6 +38,16 @@ pub struct Run {
     pub matched: Vec<MatchedRule>,
     pub error: Option<Problem>,
     pub events: Vec<DeliveryId>,
+    pub unconfirmed: Option<Unconfirmed>,
+    /// Its matches were left to a cooldown's summary, which is stored under this run and id.
+    pub suppressed: Option<(u64, DeliveryId)>,
+}
+
+/// A difference from the accepted result that does not count yet.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Unconfirmed {
+    pub runs: u32,
+    pub delta: Delta,
 }
 
 impl Run {
@@ -54,7 +64,13 @@ impl Run {
 
     /// True when a streak can hold all there is to say about this run.
     pub fn is_quiet(&self) -> bool {
-        self.status == RunStatus::Unchanged && self.delta == Some(Delta::unchanged(self.count))
+        let has_news = self.unconfirmed.is_some() || !self.events.is_empty();
+        self.status == RunStatus::Unchanged && !has_news && self.delta == Some(Delta::unchanged(self.count))
+    }
+
+    /// Each with the run that it is stored under.
+    pub fn all_events(&self) -> impl Iterator<Item = (u64, &DeliveryId)> {
+        self.events.iter().map(|id| (self.seq, id)).chain(self.suppressed.iter().map(|(seq, id)| (*seq, id)))
     }
 }
 
@@ -157,6 +173,8 @@ impl Streak {
                 matched: vec![],
                 error: None,
                 events: vec![],
+                unconfirmed: None,
+                suppressed: None,
             }
         })
     }

@@ -18,9 +18,7 @@ pub struct LogEntry {
     pub cached: bool,
     pub error: Option<Kind>,
     /// The part of `credits` that did not fit the balance or the key's limit.
-    #[serde(default)]
     pub overage: u64,
-    #[serde(default)]
     pub watch: Option<WatchId>,
 }
 

@@ -8,3 +8,4 @@ pub mod lease;
 pub mod log;
 pub mod monitor;
 pub mod watch;
+pub mod webhook;

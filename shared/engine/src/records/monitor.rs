@@ -1,13 +1,14 @@
-//! A monitor is three records, split by who writes them and how often.
+//! A monitor is these two records and its webhook, split by who writes them and how often.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use watchbell_domain::canonical::ContentHash;
 use watchbell_domain::findings::Findings;
-use watchbell_domain::id::{AccountId, KeyId, MonitorId};
+use watchbell_domain::id::{AccountId, DeliveryId, KeyId, MonitorId};
 use watchbell_domain::interval::Interval;
+use watchbell_domain::lens::Lens;
+use watchbell_domain::options::Options;
 use watchbell_domain::rule::Rule;
-use watchbell_domain::signature::SigningSecret;
 use watchbell_domain::target::Target;
 use watchbell_domain::time::Timestamp;
 
@@ -17,8 +18,6 @@ use super::log::Unlogged;
 use crate::ports::catalogue::Revision;
 use crate::ports::table::TableError;
 use crate::store::keys;
-
-pub const WEBHOOK_FAILURES_MAX: u32 = 10;
 
 /// Written by the API, always together with [`State`], so that a run's commit need only be conditional on that.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -32,6 +31,13 @@ pub struct Definition {
     pub interval: Interval,
     pub rules: Vec<Rule>,
     pub edits: u32,
+    pub options: Options,
+}
+
+impl Definition {
+    pub fn lens(&self) -> Lens {
+        Lens::of(&self.rules, &self.options)
+    }
 }
 
 /// Rewritten twice by every run, so it stays under 1 KB. Its item's due time is the next run, and is unset when paused.
@@ -50,6 +56,12 @@ pub struct State {
     pub streak: Option<Streak>,
     pub findings: Findings,
     pub unlogged: Option<Unlogged>,
+    /// The runs in a row that differed from `seen`, and are not yet confirmed.
+    pub differing_runs: u32,
+    /// The failures in a row, and whether a recovery is to be told.
+    pub failures: u32,
+    pub failure_reported: bool,
+    pub cooldown: Option<Cooldown>,
 }
 
 impl State {
@@ -59,7 +71,7 @@ impl State {
     }
 }
 
-/// The last successful result.
+/// The accepted result, which the next is compared with.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Seen {
     pub hash: ContentHash,
@@ -67,7 +79,7 @@ pub struct Seen {
     pub is_list: bool,
     pub fetched_at: Timestamp,
     pub revision: Option<Revision>,
-    /// The rules name other fields than the snapshot kept, so it must be taken again even if nothing changed.
+    /// The rules or options ask for other things than the snapshot kept, so it must be taken again even if nothing changed.
     pub retake: bool,
 }
 
@@ -80,33 +92,9 @@ pub enum PausedReason {
     User,
 }
 
-/// Written by the API and the deliverer. It exists as long as its monitor or watch does, with or without a receiver.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Webhook {
-    pub account: AccountId,
-    pub receiver: Option<Receiver>,
-    /// Raising this drops every pending delivery at once, since each holds the one it was made under.
-    pub generation: u32,
-    /// The key that pays for each attempt. A monitor's are free.
-    #[serde(default)]
-    pub payer: Option<KeyId>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Receiver {
-    pub url: String,
-    pub secret: SigningSecret,
-    pub consecutive_failures: u32,
-}
-
-impl Receiver {
-    pub fn is_disabled(&self) -> bool {
-        self.consecutive_failures >= WEBHOOK_FAILURES_MAX
-    }
-}
-
-impl Webhook {
-    pub fn enabled_receiver(&self) -> Option<&Receiver> {
-        self.receiver.as_ref().filter(|receiver| !receiver.is_disabled())
-    }
+pub struct Cooldown {
+    pub began_at: Timestamp,
+    /// The first run that it suppressed, and the id of the event that will sum up.
+    pub summary: Option<(u64, DeliveryId)>,
 }

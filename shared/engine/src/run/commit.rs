@@ -3,14 +3,11 @@
 use std::borrow::Cow;
 
 use serde_json::value::RawValue;
-use watchbell_domain::delta::Delta;
-use watchbell_domain::observation::Observation;
-use watchbell_domain::rule::named_fields;
-
-use watchbell_domain::verdict::Verdict;
+use watchbell_domain::snapshot::Snapshot;
 
 use super::claim::Claim;
-use super::fetch::{Fetched, Reading};
+use super::fetch::Fetched;
+use super::judge::labels;
 use super::{Cause, Committed, Outcome, Runner};
 use crate::billing::Payer;
 use crate::ports::table::CounterChange;
@@ -18,7 +15,8 @@ use crate::records::account::ACTIVE_MONITORS;
 use crate::records::delivery::EventType;
 use crate::records::history::{HistoryRecord, Run, RunStatus, Streak};
 use crate::records::log::{LogEntry, Unlogged};
-use crate::records::monitor::{Definition, Seen, State, Webhook};
+use crate::records::monitor::{Definition, State};
+use crate::records::webhook::Webhook;
 use crate::request_log::Logged;
 use crate::store::{Stored, Write, keys};
 use crate::view::EventView;
@@ -27,12 +25,14 @@ use crate::{Error, Result};
 const COMMIT_TRIES_MAX: usize = 25;
 
 /// One try at a commit, as it is put together.
-struct Draft<'a> {
-    write: Write<'a>,
-    definition: &'a Definition,
-    state: Stored<State>,
-    run: Run,
-    events: Vec<EventType>,
+pub(super) struct Draft<'a> {
+    pub write: Write<'a>,
+    pub definition: &'a Definition,
+    pub state: Stored<State>,
+    pub run: Run,
+    pub events: Vec<EventType>,
+    /// The new result, if it was compared item by item.
+    pub snapshot: Option<Snapshot>,
 }
 
 impl Runner {
@@ -74,14 +74,20 @@ impl Runner {
                 draft.succeed(reading).await?;
                 (data, fetched_at) = (reading.data.as_deref(), Some(reading.fetched_at));
             }
-            Fetched::Failed(problem) => draft.run.error = Some(problem.clone()),
-            Fetched::Unpaid(shortfall) => draft.run.error = Some(shortfall.problem.clone()),
+            Fetched::Failed(problem) => {
+                draft.run.error = Some(problem.clone());
+                draft.count_failure();
+            }
+            Fetched::Unpaid(shortfall) => {
+                draft.run.error = Some(shortfall.problem.clone());
+                draft.events.push(EventType::RunFailed);
+            }
             Fetched::PutOff(cause) => {
                 draft.write.save(&mut draft.state); // It stays due.
                 return draft.write.commit().await.map(|()| Outcome::PutOff(cause.clone()));
             }
         }
-        draft.events.extend(draft.run.error.is_some().then_some(EventType::RunFailed));
+
         draft.reschedule(cause);
         if let (Fetched::Unpaid(shortfall), None) = (fetched, draft.state.paused) {
             (draft.state.paused, draft.state.due) = (Some(shortfall.reason), None);
@@ -127,61 +133,10 @@ impl<'a> Draft<'a> {
             matched: vec![],
             error: None,
             events: vec![],
+            unconfirmed: None,
+            suppressed: None,
         };
-        Self { write, definition: &claim.definition, state, run, events: vec![] }
-    }
-
-    async fn succeed(&mut self, reading: &Reading) -> Result<()> {
-        let (id, rules) = (&self.definition.id, &self.definition.rules);
-        let (run, state) = (&mut self.run, &mut self.state.record);
-        let (hash, count, retake) = match (&reading.observation, &state.seen) {
-            (None, Some(seen)) => (seen.hash, seen.count, seen.retake),
-            (Some(observation), Some(seen)) if observation.has_hash(seen.hash) && !seen.retake => {
-                (seen.hash, seen.count, false)
-            }
-            (None, None) => return Err(Error::unreadable(&keys::state(id), "it has lost the result that was seen")),
-            (Some(observation), seen) => {
-                let stored = if seen.is_some() { self.write.context.last_snapshot(id).await? } else { None };
-                let (previous, old_parts) = stored.map_or((None, None), |stored| (Some(stored.record), stored.parts));
-                let verdict = Verdict::of(observation.clone(), previous, rules);
-                if verdict.previous_hash.is_none() || seen.as_ref().is_some_and(|seen| seen.retake) {
-                    state.findings.start(rules, &verdict.snapshot);
-                }
-                state.findings.update(rules, &verdict.snapshot, &verdict.matched);
-                state.findings.count_leg_failures(&observation.failed_legs);
-                if verdict.replaces_snapshot {
-                    self.write.put_large(keys::snapshot(id), &verdict.snapshot, keys::SNAPSHOT_PARTS);
-                    old_parts.iter().for_each(|parts| self.write.retire(id.as_str(), parts));
-                }
-                run.previous_hash = verdict.previous_hash;
-                run.delta = verdict.delta;
-                run.matched = verdict.matched;
-                (verdict.snapshot.hash, verdict.snapshot.count, observation.named() != named_fields(rules))
-            }
-        };
-        run.status = match run.previous_hash {
-            None => RunStatus::Baseline,
-            Some(previous) if previous == hash => RunStatus::Unchanged,
-            Some(_) => RunStatus::Changed,
-        };
-        if run.status == RunStatus::Unchanged {
-            run.delta.get_or_insert_with(|| Delta::unchanged(count));
-        }
-        (run.hash, run.count, run.credits, run.cached) = (Some(hash), count, reading.credits, reading.cached);
-        let is_list = reading
-            .observation
-            .as_ref()
-            .map_or(state.seen.as_ref().is_some_and(|seen| seen.is_list), Observation::is_list);
-        state.seen = Some(Seen {
-            hash,
-            count,
-            is_list,
-            fetched_at: reading.fetched_at,
-            revision: reading.revision.clone(),
-            retake,
-        });
-        self.events.extend((!run.matched.is_empty()).then_some(EventType::Changed));
-        Ok(())
+        Self { write, definition: &claim.definition, state, run, events: vec![], snapshot: None }
     }
 
     /// A due time that the API has set since the run began is left alone.
@@ -205,7 +160,10 @@ impl<'a> Draft<'a> {
             let event =
                 EventView::new(context.new_id(), event_type, self.run.finished_at, self.definition, &self.state);
             self.run.events.push(event.id.clone());
-            self.write.emit(event.about(&self.run, data), self.run.seq, &webhook);
+            let compared =
+                self.snapshot.as_ref().zip(self.run.delta.as_ref()).filter(|_| webhook.chat_format().is_some());
+            let labels = compared.map(|(snapshot, delta)| labels(snapshot, delta)).unwrap_or_default();
+            self.write.emit(event.about(&self.run, data), labels, self.run.seq, &webhook);
         }
         Ok(())
     }

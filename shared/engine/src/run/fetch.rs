@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use serde_json::value::RawValue;
 use watchbell_domain::id::MonitorId;
+use watchbell_domain::lens::Shape;
 use watchbell_domain::observation::Observation;
 use watchbell_domain::problem::{Kind, Problem};
-use watchbell_domain::rule::named_fields;
 use watchbell_domain::snapshot::Snapshot;
 use watchbell_domain::time::Timestamp;
 
@@ -84,7 +84,12 @@ impl Runner {
             // Another process's cache may hold an answer older than the last one seen, which would read as a change.
             cached_since: Some(seen.map_or(Timestamp::EPOCH, |seen| seen.fetched_at)),
         };
-        let first = reduce(claim, self.catalogue.fetch(call).await);
+        let retaken = match seen.is_some_and(|seen| seen.retake) {
+            true => self.context.last_snapshot(&claim.definition.id).await?.map(|stored| stored.record.lens.shape),
+            false => None,
+        };
+        let reduce = |answer| reduce(claim, retaken.as_ref(), answer);
+        let first = reduce(self.catalogue.fetch(call).await);
         if let Fetched::Result(reading) = &first
             && let Some(observation) = reading.observation.as_ref().filter(|observation| observation.has_empty_list())
             && seen.is_some_and(|seen| seen.count > 0)
@@ -92,20 +97,23 @@ impl Runner {
             && observation.has_emptied(&previous)
         {
             self.context.clock.pause(EMPTY_LIST_PAUSE).await;
-            return Ok(reduce(claim, self.catalogue.fetch(Call { cached_since: None, ..call }).await));
+            return Ok(reduce(self.catalogue.fetch(Call { cached_since: None, ..call }).await));
         }
         Ok(first)
     }
 }
 
 /// The parsed answer can be many times the size of its text, so it is dropped here, before anything is awaited.
-fn reduce(claim: &Claim, answer: Result<Answer, FetchError>) -> Fetched {
+fn reduce(claim: &Claim, earlier_shape: Option<&Shape>, answer: Result<Answer, FetchError>) -> Fetched {
     let Answer { served, revision, credits, cached, fetched_at } = match answer {
         Ok(answer) => answer,
         Err(FetchError::Failed(problem)) => return Fetched::Failed(problem),
         Err(FetchError::PutOff(cause)) => return Fetched::PutOff(cause),
     };
-    let observation = served.as_ref().map(|served| Observation::of(served, named_fields(&claim.definition.rules)));
+    let observation = served.as_ref().map(|served| {
+        let observation = Observation::of(served, claim.definition.lens());
+        earlier_shape.into_iter().fold(observation, |observation, shape| observation.also_in(shape, served))
+    });
     // That is how an error document sent with status 200 looks, and it must not read as every item removed.
     if claim.state.seen.as_ref().is_some_and(|seen| seen.is_list)
         && observation.as_ref().is_some_and(|now| !now.is_list())

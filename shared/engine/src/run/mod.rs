@@ -3,6 +3,7 @@
 mod claim;
 mod commit;
 mod fetch;
+mod judge;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -91,6 +92,10 @@ impl Runner {
         let outcome = match Work::at(&due.key) {
             Work::Run(monitor) => self.run(&monitor, Cause::Schedule { due: due.at, alone, log }).await?,
             Work::Watch(watch) => self.run_watch(&watch, due.at, alone).await?,
+            Work::Summary(monitor) => {
+                return self.context.retrying(|| self.context.sum_up_cooldown(&monitor, due)).await;
+            }
+            Work::Replay => return self.context.retrying(|| self.context.continue_replay(due)).await,
             Work::Tally(account) => return self.context.do_tally(&account, due).await,
             Work::Chore => return self.context.do_chore(due).await,
             Work::Unknown => return Err(Error::unreadable(&due.key, "it is due, but is no known kind of work")),

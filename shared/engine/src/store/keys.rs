@@ -1,7 +1,9 @@
 //! Where each record lives. `docs/architecture.md` shows the same layout as a table.
 
-use watchbell_domain::id::{AccountId, DeliveryId, KeyId, MonitorId};
+use watchbell_domain::id::{AccountId, DeliveryId, KeyId, MonitorId, Stamp};
+
 use watchbell_domain::news::watch::WatchId;
+use watchbell_domain::time::Timestamp;
 
 use crate::ports::queue::Lane;
 use crate::ports::table::Key;
@@ -14,6 +16,8 @@ pub const DELIVERIES: &str = "d#";
 pub const RUN_PARTS: &str = "p#";
 /// The parts of a large snapshot, which can be older than any run that is kept.
 pub const SNAPSHOT_PARTS: &str = "q#";
+pub const REPLAYS: &str = "replay#";
+const SUMMARIES: &str = "summary#";
 const STATE: &str = "state";
 const WEBHOOK: &str = "webhook";
 const USAGE: &str = "usage";
@@ -99,6 +103,16 @@ pub fn event(id: &MonitorId, seq: u64, event: &DeliveryId) -> Key {
     Key::new(id.as_str(), format!("{}#{event}", at_seq(EVENTS, seq)))
 }
 
+/// When the id of a monitor's event was made.
+pub fn time_of_event(event: &Key) -> Option<Timestamp> {
+    Stamp::time_of(event.sort.split_once("#dlv_")?.1)
+}
+
+/// The work of summing up a cooldown.
+pub fn summary(id: &MonitorId, event: &DeliveryId) -> Key {
+    Key::new(id.as_str(), format!("{SUMMARIES}{event}"))
+}
+
 pub fn webhook_delivery_of(event: &Key) -> Key {
     Key::new(&event.partition, format!("{DELIVERIES}{}#webhook", &event.sort[EVENTS.len()..]))
 }
@@ -145,6 +159,8 @@ pub fn chore(partition: &str, prefix: &str) -> Key {
 pub enum Work {
     Run(MonitorId),
     Watch(WatchId),
+    Summary(MonitorId),
+    Replay,
     Tally(AccountId),
     Chore,
     Unknown,
@@ -159,6 +175,10 @@ impl Work {
             },
             USAGE => AccountId::parse(&key.partition).map_or(Self::Unknown, Self::Tally),
             CHORE => Self::Chore,
+            sort if sort.starts_with(SUMMARIES) => {
+                MonitorId::parse(&key.partition).map_or(Self::Unknown, Self::Summary)
+            }
+            sort if sort.starts_with(REPLAYS) => Self::Replay,
             _ => Self::Unknown,
         }
     }

@@ -1,21 +1,22 @@
 //! A monitor, as callers see it.
 
-use std::borrow::Cow;
-
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Map, Value, json};
-use watchbell_domain::field::PATH_BYTES_MAX;
+use serde_json::{Map, Value};
+use watchbell_domain::chat::Format;
 use watchbell_domain::findings::{Notice, NoticeKind};
 use watchbell_domain::id::{KeyId, MonitorId};
 use watchbell_domain::interval::Interval;
-use watchbell_domain::rule::Rule;
+use watchbell_domain::options::Options;
+use watchbell_domain::signature::SigningSecret;
 use watchbell_domain::target::{Price, Source, Target};
 use watchbell_domain::time::Timestamp;
 
+use super::RuleView;
 use crate::monitors::Status;
 use crate::records::history::RunStatus;
-use crate::records::monitor::{Definition, PausedReason, State, WEBHOOK_FAILURES_MAX, Webhook};
+use crate::records::monitor::{Definition, PausedReason, State};
+use crate::records::webhook::{WEBHOOK_FAILURES_MAX, Webhook};
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Monitor")]
@@ -28,6 +29,10 @@ pub struct MonitorView {
     pub interval_s: u64,
     pub target: TargetView,
     pub rules: Vec<RuleView>,
+    /// Those that are set. Left out if none is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Options>")]
+    pub options: Option<Value>,
     pub webhook: Option<WebhookView>,
     /// The target's list price.
     pub estimated_credits_per_run: u64,
@@ -51,7 +56,11 @@ pub struct MonitorView {
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Webhook")]
 pub struct WebhookView {
+    /// Of a chat URL, only the origin.
     pub url: String,
+    /// Left out for JSON.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub format: Option<Format>,
     /// Shown once, when it is made or rotated.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<String>,
@@ -71,13 +80,14 @@ impl MonitorView {
             secret: None,
             disabled: receiver.is_disabled(),
             consecutive_failures: receiver.consecutive_failures,
-            url: receiver.url.clone(),
+            url: receiver.shown_url(),
+            format: webhook.chat_format(),
         });
         let disabled = webhook.as_ref().filter(|webhook| webhook.disabled).map(|_| Notice {
             kind: NoticeKind::WebhookDisabled,
             message: format!(
                 "The webhook was switched off after {WEBHOOK_FAILURES_MAX} failed attempts in a row. Runs go on. \
-                 PATCH webhook.url, with the same URL or another, to switch it on."
+                 PATCH webhook.url, with the same URL or another, to switch it on. Replay does so too, and sends what was missed."
             ),
         });
         let runs_per_month = definition.interval.runs_per_month();
@@ -88,6 +98,7 @@ impl MonitorView {
             interval_s: definition.interval.duration().as_secs(),
             target: (&definition.target).into(),
             rules: definition.rules.iter().map(RuleView::from).collect(),
+            options: definition.options.to_json(),
             webhook,
             estimated_credits_per_run: price.list,
             estimated_monthly_credits: price.list * runs_per_month,
@@ -97,7 +108,10 @@ impl MonitorView {
             last_run_status: state.last_run.map(|(_, status)| status),
             runs: state.runs,
             credits_spent: state.credits_spent,
-            notices: disabled.into_iter().chain(state.findings.notices(&definition.rules)).collect(),
+            notices: disabled
+                .into_iter()
+                .chain(state.findings.notices(&definition.rules, &definition.options))
+                .collect(),
             id: definition.id,
             name: definition.name,
             key_id: definition.key,
@@ -105,10 +119,8 @@ impl MonitorView {
         }
     }
 
-    pub(crate) fn with_secret(mut self, webhook: &Webhook) -> Self {
-        if let (Some(view), Some(receiver)) = (&mut self.webhook, &webhook.receiver) {
-            view.secret = Some(receiver.secret.expose().to_owned());
-        }
+    pub(crate) fn with_secret(mut self, secret: Option<&SigningSecret>) -> Self {
+        self.webhook.iter_mut().for_each(|webhook| webhook.secret = secret.map(|secret| secret.expose().to_owned()));
         self
     }
 }
@@ -137,48 +149,5 @@ impl From<&Target> for TargetView {
             Source::Recipe(recipe) => (None, None, Some(recipe)),
         };
         Self { platform, endpoint, recipe, params: target.params.0.clone(), url: target.url.clone() }
-    }
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct RuleView(Value);
-
-impl From<&Rule> for RuleView {
-    fn from(rule: &Rule) -> Self {
-        Self(rule.to_json())
-    }
-}
-
-impl JsonSchema for RuleView {
-    fn schema_name() -> Cow<'static, str> {
-        "Rule".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let form = |on: &str, description: &str, mut properties: Value, optional: &[&str]| {
-            properties["on"] = json!({"const": on});
-            let keys = properties.as_object().into_iter().flat_map(Map::keys);
-            let required: Vec<_> = keys.filter(|key| !optional.contains(&key.as_str())).collect();
-            json!({
-                "type": "object", "description": description, "properties": properties,
-                "required": required, "additionalProperties": false,
-            })
-        };
-        let field = json!({
-            "type": "string", "minLength": 1, "maxLength": PATH_BYTES_MAX, "examples": ["entity.stats.stars"],
-            "description": "A dotted path to a number within an item, or $count for the number of items.",
-        });
-        let compared = json!({"field": field, "op": {"enum": ["gt", "lt", "gte", "lte"]}, "value": {"type": "number"}});
-        let by_percent =
-            json!({"field": field, "op": {"const": "changed_by_pct"}, "value": {"type": "number", "minimum": 0}});
-        let min_count = json!({"min_count": {"type": "integer", "minimum": 1, "maximum": u32::MAX, "default": 1}});
-        json_schema!({"oneOf": [
-            form("any_change", "The content hash differs from the previous run's.", json!({}), &[]),
-            form("new_items", "At least min_count item ids appeared.", min_count, &["min_count"]),
-            form("field_change", "The field moved on any item.", json!({"field": field}), &[]),
-            form("field_change", "The field moved, and new minus old satisfies op against value.", compared.clone(), &[]),
-            form("field_change", "The field moved by at least value percent, up or down, or from 0.", by_percent, &[]),
-            form("threshold", "The new value satisfies op against value, and the previous one did not.", compared, &[]),
-        ]})
     }
 }

@@ -4,19 +4,21 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 use watchbell_domain::canonical::ContentHash;
 use watchbell_domain::delta::{Count, Delta, Summary};
 use watchbell_domain::id::{MonitorId, RunId};
 use watchbell_domain::identity::ItemKey;
-use watchbell_domain::matching::MatchedRule;
+use watchbell_domain::matching::{MatchedItem, MatchedRule};
 use watchbell_domain::number::Number;
 use watchbell_domain::problem::Problem;
+use watchbell_domain::text::TextMove;
 use watchbell_domain::time::Timestamp;
 
 use super::RuleView;
 use crate::records::delivery::{Delivery, DeliveryStatus, EventType};
 use crate::records::history::{Run, RunStatus, Trigger};
-use crate::records::monitor::Webhook;
+use crate::records::webhook::Webhook;
 use crate::store::Stored;
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -37,6 +39,20 @@ pub struct RunView {
     pub delta: Option<DeltaView>,
     pub matched_rules: Vec<MatchedRuleView>,
     pub error: Option<Problem>,
+    /// Its matches came during a cooldown, and are told in the event that sums that up.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    suppressed: bool,
+    /// The result differed, but options.confirm does not let that count yet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unconfirmed: Option<UnconfirmedView>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Unconfirmed")]
+struct UnconfirmedView {
+    /// The runs in a row that have differed.
+    runs: u32,
+    delta: DeltaView,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -62,6 +78,11 @@ impl RunView {
             delta: run.reported_delta().map(|delta| DeltaView::from(&*delta)),
             matched_rules: run.matched.iter().map(MatchedRuleView::from).collect(),
             error: run.error.clone(),
+            suppressed: run.suppressed.is_some(),
+            unconfirmed: run
+                .unconfirmed
+                .as_ref()
+                .map(|held| UnconfirmedView { runs: held.runs, delta: (&held.delta).into() }),
         }
     }
 }
@@ -138,6 +159,9 @@ pub struct MatchedRuleView {
     rule: RuleView,
     /// At most 50.
     items: Vec<MatchedItemView>,
+    /// How many it fired on, where that is more than are listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    count: Option<u64>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -151,24 +175,38 @@ struct MatchedItemView {
     url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     field: Option<String>,
-    /// Left out when the item or the number is new.
+    /// Left out when the item or the number is new. Text that is not there is null.
     #[serde(skip_serializing_if = "Option::is_none")]
-    from: Option<Number>,
+    from: Option<Side>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    to: Option<Number>,
+    to: Option<Side>,
+    /// In place of those two for a long text: its removed and added lines, after - and +.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+enum Side {
+    Number(Number),
+    Text(Value),
 }
 
 impl From<&MatchedRule> for MatchedRuleView {
-    fn from(MatchedRule { index, rule, items }: &MatchedRule) -> Self {
-        let items = items.iter().cloned().map(|item| MatchedItemView {
-            id: item.key,
-            title: item.title,
-            url: item.url,
-            field: rule.field().map(str::to_owned),
-            from: item.from,
-            to: item.to,
-        });
-        Self { index: *index, rule: rule.into(), items: items.collect() }
+    fn from(MatchedRule { index, rule, items, more }: &MatchedRule) -> Self {
+        let view = |MatchedItem { key, title, url, from, to, text }| {
+            let (from, to, diff) = match text {
+                None => (from.map(Side::Number), to.map(Side::Number), None),
+                Some(TextMove::Short { from, to }) => {
+                    (Some(Side::Text(from.to_json())), Some(Side::Text(to.to_json())), None)
+                }
+                Some(TextMove::Diff(diff)) => (None, None, Some(diff)),
+            };
+            MatchedItemView { id: key, title, url, field: rule.field().map(str::to_owned), from, to, diff }
+        };
+        let count = (*more > 0).then(|| items.len() as u64 + more);
+        Self { index: *index, rule: rule.into(), items: items.iter().cloned().map(view).collect(), count }
     }
 }
 

@@ -98,7 +98,7 @@ impl From<&Coverage> for CoverageName {
     fn from(coverage: &Coverage) -> Self {
         match coverage {
             Coverage::Complete => Self::Complete,
-            Coverage::Stale => Self::Stale,
+            Coverage::Starting | Coverage::Stale => Self::Stale,
             Coverage::FieldUnavailable(_) => Self::FieldUnavailable,
         }
     }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use watchbell_domain::news::moment::Moment;
 use watchbell_domain::time::{DAY, HOUR, MINUTE, Timestamp};
+use watchbell_engine::ports::stories::Coverage;
 
 use super::{GdeltSettings, Stream};
 
@@ -14,6 +16,8 @@ const BACKFILL: Duration = DAY;
 /// How much of an outage is made up for. Stories stay open for no longer.
 const CATCH_UP_MAX: Duration = DAY.saturating_mul(3);
 const GIVE_UP_AFTER: Duration = HOUR.saturating_mul(6);
+const TRIES_MIN: u32 = 3;
+const AWAITED_FOR: Duration = Duration::from_mins(15);
 const RETRY_WAIT_MAX: Duration = Duration::from_mins(20);
 
 /// The two streams can be at different slots.
@@ -33,11 +37,22 @@ pub struct Cursor {
 pub struct Pending {
     noticed_at: Timestamp,
     pub try_at: Timestamp,
-    /// For a backfilled file that is yet to be tried. One that comes late is dated like any other, since watches have
-    /// moved on by then.
+    pub tries: u32,
+    /// For a file of a backfill: when it counts as indexed.
     pub dated: Option<Timestamp>,
+    /// Whether watches are to wait for it.
+    is_awaited: bool,
     /// `None` until a list has named the file.
     pub checksum: Option<Checksum>,
+}
+
+/// Why a file was not read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Miss {
+    /// It is not listed, not there, or not sound.
+    File,
+    /// GDELT did not answer, which says nothing about the file.
+    Outage,
 }
 
 /// MD5.
@@ -53,11 +68,12 @@ impl Cursors {
     }
 
     /// A file that is only late does not count, since it is dated when it comes and so no window can pass it by.
-    pub fn is_stale(&self, settings: &GdeltSettings, now: Timestamp) -> bool {
-        settings.streams().map(|stream| self.of(stream)).any(|cursor| {
-            let is_backfilling = cursor.pending.values().any(|pending| pending.dated.is_some());
-            !cursor.is_polled || is_backfilling || cursor.read < Some(now - HOUR)
-        })
+    pub fn coverage(&self, settings: &GdeltSettings, now: Timestamp) -> Coverage {
+        let cursors = || settings.streams().map(|stream| self.of(stream));
+        if cursors().any(|cursor| !cursor.is_polled || cursor.pending.values().any(|pending| pending.is_awaited)) {
+            return Coverage::Starting;
+        }
+        if cursors().any(|cursor| cursor.read < Some(now - HOUR)) { Coverage::Stale } else { Coverage::Complete }
     }
 }
 
@@ -69,7 +85,10 @@ impl Cursor {
         let slots = std::iter::successors(Some(newest), |slot| Some(*slot - SLOT));
         for slot in slots.take_while(|slot| *slot >= newest - reach && Some(*slot) > self.listed) {
             let dated = is_backfill.then(|| now - newest.since(slot));
-            self.pending.insert(slot, Pending { noticed_at: now, try_at: now, dated, checksum: None });
+            self.pending.insert(
+                slot,
+                Pending { noticed_at: now, try_at: now, tries: 0, dated, is_awaited: is_backfill, checksum: None },
+            );
         }
         self.listed = self.listed.max(Some(newest));
         self.pending.entry(newest).and_modify(|pending| pending.checksum = Some(checksum));
@@ -81,11 +100,17 @@ impl Cursor {
     }
 
     /// Tries again later, waiting as long again as it has so far, or gives the file up.
-    pub fn fail(&mut self, slot: Timestamp, now: Timestamp) {
+    pub fn fail(&mut self, slot: Timestamp, miss: Miss, now: Timestamp) {
         let Some(pending) = self.pending.get_mut(&slot) else { return };
         let waited = now.since(pending.noticed_at);
-        (pending.try_at, pending.dated) = (now + waited.clamp(MINUTE, RETRY_WAIT_MAX), None);
-        if waited >= GIVE_UP_AFTER {
+        (pending.try_at, pending.tries) = (now + waited.clamp(MINUTE, RETRY_WAIT_MAX), pending.tries + 1);
+        if miss == Miss::File || waited >= AWAITED_FOR {
+            // Watches move on without it. If it is recent it is then dated when it comes, so that they still see it.
+            pending.is_awaited = false;
+            pending.dated.take_if(|dated| pending.noticed_at.since(*dated) <= HOUR);
+        }
+        if waited >= CATCH_UP_MAX || (miss == Miss::File && waited >= GIVE_UP_AFTER && pending.tries >= TRIES_MIN) {
+            tracing::warn!(slot = %Moment(slot), "a GDELT file was given up");
             self.pending.remove(&slot);
         }
     }

@@ -52,17 +52,33 @@ pub fn rows(text: impl BufRead) -> impl Iterator<Item = io::Result<Row>> {
         let (number, line) = lines.find(|(_, line)| !line.as_ref().is_ok_and(|line| line.trim_ascii().is_empty()))?;
         Some(line.map(|mut row| {
             // The last column can hold raw line breaks.
+            let mut tags = Tags::default().and(&row[memchr::memrchr(b'\t', &row).unwrap_or(0)..]);
             while row.len() <= LINE_BYTES_MAX
-                && is_unfinished(&row)
+                && starts_row(&row)
+                && (tags.titles == 0 || tags.open > 0)
                 && let Some((_, Ok(more))) =
                     lines.next_if(|(_, line)| line.as_ref().is_ok_and(|line| !starts_row(line)))
             {
+                tags = tags.and(&more);
                 row.push(b' ');
                 row.extend(more);
             }
             (number, article(&row))
         }))
     })
+}
+
+#[derive(Default)]
+struct Tags {
+    titles: isize,
+    open: isize,
+}
+
+impl Tags {
+    fn and(self, text: &[u8]) -> Self {
+        let count = |tag: &str| memchr::memmem::find_iter(text, tag).count() as isize;
+        Self { titles: self.titles + count("</PAGE_TITLE>"), open: self.open + count("<PAGE_") - count("</PAGE_") }
+    }
 }
 
 /// The lines without their ends. Of one that is over `bytes_max`, only enough is kept to tell.
@@ -86,15 +102,12 @@ pub fn starts_row(line: &[u8]) -> bool {
     line.get(..15).is_some_and(|id| id[..14].iter().all(u8::is_ascii_digit) && id[14] == b'-')
 }
 
-fn is_unfinished(row: &[u8]) -> bool {
-    let extras = &row[memchr::memrchr(b'\t', row).unwrap_or(0)..];
-    let count = |tag: &str| memchr::memmem::find_iter(extras, tag).count();
-    starts_row(row) && (count("</PAGE_TITLE>") == 0 || count("<PAGE_") > count("</PAGE_"))
-}
-
 fn article(row: &[u8]) -> Result<Article, String> {
     if row.len() > LINE_BYTES_MAX {
         return Err("the row is over the limit of 1 MB".into());
+    }
+    if memchr::memchr_iter(b'\r', row).any(|at| starts_row(&row[at + 1..])) {
+        return Err("the rows end in a bare carriage return; save the file with LF or CRLF line ends".into());
     }
     let row = String::from_utf8_lossy(row);
     let columns: [&str; COLUMNS] = Vec::from_iter(row.splitn(COLUMNS, '\t')).try_into().map_err(|found: Vec<_>| {

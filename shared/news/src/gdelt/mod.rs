@@ -17,7 +17,7 @@ use watchbell_engine::Result;
 use watchbell_outbound::{Failure, Reach, Request};
 
 pub use self::cursor::Cursors;
-use self::cursor::{Checksum, Pending, SLOT};
+use self::cursor::{Checksum, Miss, Pending, SLOT};
 use crate::NewsIndex;
 use crate::index::apart;
 use crate::ingest::{Batch, changes};
@@ -25,6 +25,8 @@ use crate::manifest::Manifest;
 
 const BASE: &str = "https://data.gdeltproject.org/gdeltv2/";
 const FILE_BYTES_MAX: usize = 100 * 1_024 * 1_024;
+/// After this many in a row the other files wait for the next round.
+const OUTAGES_MAX: u32 = 3;
 const FILE_DEADLINE: Duration = Duration::from_secs(120);
 /// The end of the master list, enough for the longest catch-up.
 const LIST_TAIL: HeaderValue = HeaderValue::from_static("bytes=-131072");
@@ -82,12 +84,16 @@ impl NewsIndex {
             }
         }
         due.sort_by_key(|(slot, stream, _)| (*slot, *stream));
+        let mut outages = 0;
         for (slot, stream, file) in due {
             if self.clock.now() > until {
                 self.woken.notify_one();
                 break;
             }
-            self.read_file(stream, slot, file).await?;
+            outages = if self.read_file(stream, slot, file).await? == Some(Miss::Outage) { outages + 1 } else { 0 };
+            if outages == OUTAGES_MAX {
+                break;
+            }
         }
         Ok(())
     }
@@ -108,13 +114,16 @@ impl NewsIndex {
         due.retain(|_, file| file.try_at <= now);
         // A 404 can be cached for an hour, so a file is not asked for until it is listed. Without the list, a slot that
         // GDELT has passed is asked for all the same, and the archive's own checksum has to do.
-        if due.values().any(|file| file.checksum.is_none())
+        if due.values().any(|file| file.checksum.is_none() || file.tries > 0)
             && let Ok(listed) = self.read_list(stream, "masterfilelist", Some(LIST_TAIL)).await
             && !listed.is_empty()
         {
-            due.iter_mut().for_each(|(slot, file)| file.checksum = file.checksum.or(listed.get(slot).copied()));
+            due.iter_mut().for_each(|(slot, file)| file.checksum = listed.get(slot).copied().or(file.checksum));
             let unlisted = Vec::from_iter(due.extract_if(.., |_, file| file.checksum.is_none()));
-            self.change_cursor(stream, |cursor| unlisted.iter().for_each(|(slot, _)| cursor.fail(*slot, now))).await?;
+            self.change_cursor(stream, |cursor| {
+                unlisted.iter().for_each(|(slot, _)| cursor.fail(*slot, Miss::File, now))
+            })
+            .await?;
         }
         Ok(due.into_iter().collect())
     }
@@ -128,25 +137,34 @@ impl NewsIndex {
             let slot = Moment::parse(url.rsplit('/').next()?.strip_suffix(stream.file_suffix())?)?;
             Some((slot, hex::decode(checksum).ok()?.try_into().ok()?)).filter(|_| slot < self.clock.now() + DAY)
         };
-        Ok(String::from_utf8_lossy(&self.download(request).await?).lines().filter_map(entry).collect())
+        Ok(String::from_utf8_lossy(&self.download(request).await?.unwrap_or_default())
+            .lines()
+            .filter_map(entry)
+            .collect())
     }
 
-    async fn read_file(&self, stream: Stream, slot: Timestamp, pending: Pending) -> Result<()> {
+    async fn read_file(&self, stream: Stream, slot: Timestamp, pending: Pending) -> Result<Option<Miss>> {
         if !self.manifest().await?.gdelt.of(stream).pending.contains_key(&slot) {
-            return Ok(()); // Another indexer has read it.
+            return Ok(None); // Another indexer has read it.
         }
         let file = format!("{}{}", Moment(slot), stream.file_suffix());
         let request = Request { bytes_max: FILE_BYTES_MAX, deadline: FILE_DEADLINE, ..self.gdelt_request(&file) };
-        let read = async {
-            let archive = self.download(request).await?;
-            apart(move || unpack(archive, pending.checksum).map_err(Failure::Failed)).await
+        let read = match self.download(request).await {
+            Ok(Some(archive)) => {
+                apart(move || unpack(archive, pending.checksum)).await.map_err(|cause| (Miss::File, cause))
+            }
+            Ok(None) => Err((Miss::File, "it is not there".into())),
+            Err(Failure::Failed(cause)) => Err((Miss::Outage, cause)),
+            Err(Failure::PutOff(_)) => return Ok(Some(Miss::Outage)),
         };
-        let (mut batch, skipped) = match read.await {
+        let (mut batch, skipped) = match read {
             Ok(read) => read,
-            Err(Failure::PutOff(_)) => return Ok(()),
-            Err(Failure::Failed(cause)) => {
+            Err((miss, cause)) => {
                 tracing::warn!(file, cause, "a GDELT file was not read");
-                return self.change_cursor(stream, |cursor| cursor.fail(slot, self.clock.now())).await;
+                return self
+                    .change_cursor(stream, |cursor| cursor.fail(slot, miss, self.clock.now()))
+                    .await
+                    .map(|()| Some(miss));
             }
         };
         batch.dated_back = pending.dated.map_or(Duration::ZERO, |dated| self.clock.now().since(dated));
@@ -154,7 +172,7 @@ impl NewsIndex {
         let added = ingested.iter().filter(|article| article.is_new).count();
         let (repeated, first_skipped) = (ingested.len() - added, skipped.first());
         tracing::info!(file, added, repeated, skipped = skipped.len(), first_skipped, "indexed");
-        Ok(())
+        Ok(None)
     }
 
     fn gdelt_request(&self, file: &str) -> Request {
@@ -163,11 +181,13 @@ impl NewsIndex {
         Request::get(Url::parse(&format!("{base}{file}")).expect("the base is a URL that ends in a slash"), reach)
     }
 
-    async fn download(&self, request: Request) -> Result<Vec<u8>, Failure> {
+    /// `None` if it is not there.
+    async fn download(&self, request: Request) -> Result<Option<Vec<u8>>, Failure> {
         let response = self.outbound.fetch(request).await?;
-        match response.status.is_success() {
-            true => Ok(response.body),
-            false => Err(Failure::Failed(format!("GDELT answered HTTP {}", response.status))),
+        match response.status.as_u16() {
+            200..300 => Ok(Some(response.body)),
+            403 | 404 | 410 => Ok(None),
+            status => Err(Failure::Failed(format!("GDELT answered HTTP {status}"))),
         }
     }
 

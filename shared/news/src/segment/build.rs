@@ -52,14 +52,20 @@ pub fn build(placed: &Placed<'_>, now: Timestamp) -> Packed {
     packer.add(Part::Clusters, placed.stories);
 
     let supplied = articles.iter().fold(placed.supplied, |bits, article| bits | supplied_by(article));
-    let hidden = (0..).zip(articles).filter(|(_, article)| is_boilerplate(&article.title, &article.link.outlet));
+    let hidden = (0..)
+        .zip(articles)
+        .filter(|(_, article)| article.summary.is_empty() && is_boilerplate(&article.title, &article.link.outlet));
     let batches = vec![Batch { rows: articles.len() as u32, indexed_at, supplied }];
     packer.finish(placed.first, &Rows { batches, stories, boilerplate: hidden.map(|(row, _)| row).collect() }, now)
 }
 
 fn add_text(packer: &mut Packer, articles: &[&Article]) {
-    let folded =
-        |article: &&Article| [without_site_name(&article.title, &article.link.outlet), &article.summary].map(fold);
+    // The site's name before a title is often its subject too, as in "NASA: …".
+    let folded = |article: &&Article| {
+        let headline = without_site_name(&article.title, &article.link.outlet);
+        let end = article.title.find(headline).unwrap_or(0) + headline.len();
+        [&article.title[..end], &article.summary].map(fold)
+    };
     let texts = Vec::from_iter(articles.iter().map(folded));
     let words = Terms::from_rows(
         texts.iter().map(|[title, summary]| title.split_whitespace().chain([""]).chain(summary.split_whitespace())),

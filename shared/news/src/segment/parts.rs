@@ -92,7 +92,7 @@ pub trait Column: Serialize + DeserializeOwned + Send + Sync + 'static {
 pub struct Rows {
     pub batches: Vec<Batch>,
     pub stories: Vec<StoryId>,
-    /// The rows whose titles are not headlines. No query finds them.
+    /// The rows that have neither a headline nor a summary. No query finds them.
     pub boilerplate: Vec<u32>,
 }
 

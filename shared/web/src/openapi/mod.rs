@@ -10,6 +10,7 @@ use serde_json::{Map, Value, json};
 use watchbell_domain::problem::Kind;
 use watchbell_engine::ports::catalogue::{Listing, ParamListing};
 
+use crate::body::KEY_BYTES_MAX;
 use crate::reply::{Errors, JSON, status_of};
 use crate::route::Route;
 use crate::routes::catalogue::{CALL_PATH, FEATURES};
@@ -83,7 +84,12 @@ fn parameters(route: &Route, generator: &mut SchemaGenerator) -> Vec<Value> {
     let in_query = query.get("properties").and_then(Value::as_object).into_iter().flatten().map(|(name, schema)| {
         json!({"name": name, "in": "query", "description": schema["description"], "schema": without_null(schema)})
     });
-    in_path.chain(in_query).collect()
+    let key = route.errors.contains(&Kind::IdempotencyKeyReused).then(|| {
+        let description = "The same request with this key does its work once, for 24 hours.";
+        let schema = json!({"type": "string", "minLength": 1, "maxLength": KEY_BYTES_MAX});
+        json!({"name": "Idempotency-Key", "in": "header", "description": description, "schema": schema})
+    });
+    in_path.chain(in_query).chain(key).collect()
 }
 
 /// An optional field's schema allows null, which a query string cannot say.

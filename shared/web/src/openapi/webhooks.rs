@@ -6,9 +6,10 @@ use watchbell_engine::view::{EventType, EventView, WatchWebhook};
 
 use crate::reply::JSON;
 
-const EVENTS: [(EventType, &str); 4] = [
+const EVENTS: [(EventType, &str); 5] = [
     (EventType::Changed, "A rule fired"),
     (EventType::RunFailed, "A run failed"),
+    (EventType::Recovered, "A run succeeded after options.alert_after_failures had reported a failure"),
     (EventType::Paused, "A run could not be paid for, and the monitor paused itself"),
     (EventType::Test, "The test route was called"),
 ];
@@ -31,6 +32,16 @@ const WATCH_HEADERS: [(&str, &str); 3] = [
     ("x-unzoi-signature", "sha256=<hex HMAC-SHA256 of the raw body, keyed with the secret>"),
 ];
 
+/// Standard Webhooks.
+const STANDARD_HEADERS: [(&str, &str); 3] = [
+    ("webhook-id", "The same on every attempt, and unique across monitors and watches."),
+    ("webhook-timestamp", "Unix seconds."),
+    (
+        "webhook-signature",
+        "v1,<base64 HMAC-SHA256>. For 24 hours after a rotation there are two, with a space between.",
+    ),
+];
+
 pub fn describe(generator: &mut SchemaGenerator) -> Map<String, Value> {
     let (monitors, watches) = (generator.subschema_for::<EventView<'_>>(), generator.subschema_for::<WatchWebhook>());
     let of_monitors = EVENTS.map(|event| webhook(event, &HEADERS, &monitors, 5));
@@ -47,7 +58,7 @@ fn webhook(
     let delivered = format!("Delivered. Anything else, or no answer within {seconds} seconds, is a failed attempt.");
     let operation = json!({
         "summary": summary,
-        "parameters": Vec::from_iter(headers.iter().map(header)),
+        "parameters": Vec::from_iter(headers.iter().chain(&STANDARD_HEADERS).map(header)),
         "requestBody": {"required": true, "content": {JSON: {"schema": body}}},
         "responses": {"2XX": {"description": delivered}},
     });

@@ -9,7 +9,7 @@ use watchbell_engine::view::{AccountView, KeyView};
 use watchbell_engine::{Page, Result};
 
 use crate::ask::{Ask, NoQuery, Operator};
-use crate::body::JsonBody;
+use crate::body::{JsonBody, Repeatable};
 use crate::input::{Name, PageQuery, Whole, present};
 use crate::reply::{Created, Data};
 use crate::route::Route;
@@ -134,8 +134,8 @@ async fn change_account(ask: Ask<Operator, NoQuery, AccountSettings>) -> Result<
     ask.api.change_account(ask.id(), (&ask.body).into()).await.map(Data)
 }
 
-async fn add_credits(ask: Ask<Operator, NoQuery, Grant>) -> Result<Data<AccountView>> {
-    ask.api.add_credits(ask.id(), ask.body.amount.0).await.map(Data)
+async fn add_credits(ask: Ask<Operator, NoQuery, Repeatable<Grant>>) -> Result<Data<AccountView>> {
+    ask.api.add_credits(ask.id(), ask.body.0.amount.0, ask.body.1).await.map(Data)
 }
 
 async fn create_key(ask: Ask<Operator, NoQuery, KeySettings>) -> Result<Created<KeyView>> {

@@ -8,16 +8,16 @@ use serde_json::{Map, Value};
 use watchbell_domain::problem::Kind;
 use watchbell_domain::target::{Params, Source, TargetRequest};
 use watchbell_engine::ports::catalogue::{Listing, ParamListing};
-use watchbell_engine::{Called, Error, Result, Session};
+use watchbell_engine::{Error, Result, Session};
 
 use crate::ask::{Anyone, Ask};
-use crate::reply::{CallMetadata, Charged, Data};
+use crate::reply::{Charged, Data};
 use crate::route::Route;
 
 /// The OpenAPI document has one operation for each listing in place of this.
 pub const CALL_PATH: &str = "/v1/{platform}/{endpoint}";
 
-const CALL_ERRORS: [Kind; 9] = [
+pub const CALL_ERRORS: [Kind; 9] = [
     Kind::PayloadTooLarge,
     Kind::InsufficientCredits,
     Kind::KeyBudgetExceeded,
@@ -111,13 +111,12 @@ async fn call(ask: Ask<Session, Map<String, Value>>) -> Result<Charged<ServedDat
         _ => Source::Recipe("lookup".into()),
     };
     let called = ask.api.call(&ask.caller, &ask.request_id, TargetRequest { source, params: Params(ask.query) }).await;
-    let Called { data, failed_legs, credits, cached, age, balance } = called.map_err(|error| match error {
+    let Charged { data, call, balance } = called.map(Charged::from).map_err(|error| match error {
         // Here the endpoint is the path, so an unknown one is a missing route.
         Error::Refused(problem) if problem.kind == Kind::InvalidTarget => {
             Kind::NotFound.because(problem.message).into()
         }
         other => other,
     })?;
-    let call = CallMetadata { cached, age_s: age.as_secs(), credits_used: credits, partial_platforms: failed_legs };
     Ok(Charged { data: ServedData(data), call, balance })
 }

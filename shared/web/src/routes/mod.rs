@@ -10,6 +10,7 @@ mod monitor_input;
 mod monitors;
 mod service;
 mod stories;
+mod trials;
 mod watches;
 
 use crate::route::Route;
@@ -17,6 +18,7 @@ use crate::route::Route;
 pub fn all() -> Vec<Route> {
     let groups = [
         monitors::routes(),
+        trials::routes(),
         history::routes(),
         catalogue::routes(),
         watches::routes(),

@@ -3,11 +3,13 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use watchbell_domain::chat::{Format, WebhookSettings};
 use watchbell_domain::interval::Interval;
+use watchbell_domain::options::Options;
 use watchbell_domain::problem::{Kind, Problem};
-use watchbell_domain::rule::{RULES_MAX, parse_rules};
+use watchbell_domain::rule::{RULES_MAX, Rule, parse_rules};
 use watchbell_domain::target::{Params, Source, TargetRequest};
-use watchbell_engine::monitors::{MonitorChanges, NewMonitor, Status};
+use watchbell_engine::monitors::{MonitorChanges, NewMonitor, Status, WebhookChange};
 use watchbell_engine::view::RuleView;
 
 use crate::body::JsonBody;
@@ -25,6 +27,8 @@ pub struct CreateBody {
     /// A webhook is sent when any of them fires. The default is any change.
     #[schemars(with = "Option<Vec<RuleView>>", length(max = RULES_MAX))]
     rules: Option<Value>,
+    #[schemars(with = "Option<Options>")]
+    options: Option<Value>,
     #[schemars(with = "Option<WebhookInput>")]
     webhook: Option<Value>,
 }
@@ -39,11 +43,37 @@ impl TryFrom<CreateBody> for NewMonitor {
     fn try_from(body: CreateBody) -> Result<Self, Problem> {
         Ok(Self {
             name: body.name.map(|name| name.0),
-            target: object::<TargetInput>(body.target, "target", Kind::InvalidTarget)?.try_into()?,
+            target: target(body.target)?,
             interval: Interval::parse(&body.interval.unwrap_or_default())?,
             rules: parse_rules(&body.rules.unwrap_or_default())?,
-            webhook_url: body.webhook.map(webhook_url).transpose()?,
+            options: Options::parse(&body.options.unwrap_or_default())?,
+            webhook: body.webhook.map(new_webhook).transpose()?,
         })
+    }
+}
+
+/// The same as for creating, of which only the target is required.
+#[derive(Deserialize, JsonSchema)]
+#[serde(transparent)]
+#[schemars(!transparent, with = "PreviewFields")]
+pub struct PreviewBody(CreateBody);
+
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it only describes the body")]
+struct PreviewFields {
+    target: TargetInput,
+    rules: Option<Vec<RuleView>>,
+    options: Option<Options>,
+}
+
+impl JsonBody for PreviewBody {
+    const MALFORMED: Kind = Kind::InvalidTarget;
+}
+
+impl PreviewBody {
+    pub fn read(self) -> Result<(TargetRequest, Vec<Rule>, Options), Problem> {
+        let CreateBody { target: given, rules, options, .. } = self.0;
+        Ok((target(given)?, parse_rules(&rules.unwrap_or_default())?, Options::parse(&options.unwrap_or_default())?))
     }
 }
 
@@ -59,11 +89,27 @@ pub struct ChangeBody {
     #[serde(default, deserialize_with = "present", skip_serializing)]
     #[schemars(with = "Option<Vec<RuleView>>", length(max = RULES_MAX))]
     rules: Option<Value>,
+    /// Replaces them all.
+    #[serde(default, deserialize_with = "present", skip_serializing)]
+    #[schemars(with = "Option<Options>")]
+    options: Option<Value>,
+    /// Replaces the target, headers and secrets included, and takes a new baseline. History and the secret stay.
+    #[schemars(with = "Option<TargetInput>")]
+    target: Option<Value>,
+    /// Moves the monitor to the calling key.
+    key: Option<CurrentKey>,
     /// Any URL, even the same one, switches a disabled webhook on again. Null removes the webhook.
     #[serde(default, deserialize_with = "present", skip_serializing)]
     #[schemars(with = "Option<WebhookInput>")]
     webhook: Option<Option<Value>>,
     status: Option<Status>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum CurrentKey {
+    Current,
 }
 
 impl JsonBody for ChangeBody {
@@ -78,7 +124,10 @@ impl TryFrom<ChangeBody> for MonitorChanges {
             name: body.name.map(|name| name.map(|name| name.0)),
             interval: body.interval.as_ref().map(Interval::parse).transpose()?,
             rules: body.rules.as_ref().map(parse_rules).transpose()?,
-            webhook_url: body.webhook.map(|webhook| webhook.map(webhook_url).transpose()).transpose()?,
+            options: body.options.as_ref().map(Options::parse).transpose()?,
+            target: body.target.map(target).transpose()?,
+            to_current_key: body.key.is_some(),
+            webhook: body.webhook.map(|given| given.map(webhook).transpose()).transpose()?,
             status: body.status,
         })
     }
@@ -121,10 +170,28 @@ impl TryFrom<TargetInput> for TargetRequest {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct WebhookInput {
-    /// https, on port 443 of a public host.
-    url: String,
+    /// https, on port 443 of a public host. Only a change of format alone may leave it out.
+    url: Option<String>,
+    /// The default follows the URL's host.
+    format: Option<Format>,
 }
 
-fn webhook_url(webhook: Value) -> Result<String, Problem> {
-    object::<WebhookInput>(webhook, "webhook", Kind::InvalidTarget).map(|webhook| webhook.url)
+fn target(target: Value) -> Result<TargetRequest, Problem> {
+    object::<TargetInput>(target, "target", Kind::InvalidTarget)?.try_into()
+}
+
+fn webhook(webhook: Value) -> Result<WebhookChange, Problem> {
+    match object(webhook, "webhook", Kind::InvalidTarget)? {
+        WebhookInput { url: None, format: None } => Err(lacks_url()),
+        WebhookInput { url, format } => Ok(WebhookChange { url, format }),
+    }
+}
+
+fn new_webhook(given: Value) -> Result<WebhookSettings, Problem> {
+    let WebhookChange { url, format } = webhook(given)?;
+    Ok(WebhookSettings { url: url.ok_or_else(lacks_url)?, format })
+}
+
+fn lacks_url() -> Problem {
+    Kind::InvalidTarget.because("webhook: missing field `url`")
 }

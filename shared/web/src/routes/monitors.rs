@@ -6,11 +6,12 @@ use serde::Serialize;
 use watchbell_domain::id::MonitorId;
 use watchbell_domain::problem::Kind;
 use watchbell_engine::view::{DeliveryView, MonitorView, RunWithDeliveries};
-use watchbell_engine::{Result, Session};
+use watchbell_engine::{Replayed, Result, Session};
 
 use super::monitor_input::{ChangeBody, CreateBody};
 use crate::ask::{Ask, NoQuery};
-use crate::input::PageQuery;
+use crate::body::Repeatable;
+use crate::input::{PageQuery, Since};
 use crate::reply::{CallMetadata, Charged, Created, Data, Deleted};
 use crate::route::Route;
 
@@ -29,7 +30,7 @@ pub fn routes() -> Vec<Route> {
     ];
     let of_one = [
         Route::new(Method::GET, "/v1/monitors/{id}", read).named("getMonitor", "One monitor"),
-        Route::new(Method::PATCH, "/v1/monitors/{id}", change).named("changeMonitor", "Change, pause or activate a monitor").refusing(&BAD_SETTINGS),
+        Route::new(Method::PATCH, "/v1/monitors/{id}", change).named("changeMonitor", "Change, pause or activate a monitor").refusing(&BAD_SETTINGS).refusing(&[Kind::UnsupportedUrl, Kind::UnsupportedPlatform, Kind::WebhookDisabled]),
         Route::new(Method::DELETE, "/v1/monitors/{id}", delete)
             .named("deleteMonitor", "Delete a monitor with its history, secret and pending deliveries"),
         Route::new(Method::POST, "/v1/monitors/{id}/run", run)
@@ -39,6 +40,10 @@ pub fn routes() -> Vec<Route> {
             .refusing(&[Kind::MonitorRunInProgress, Kind::Unavailable]),
         Route::new(Method::POST, "/v1/monitors/{id}/webhook/test", test)
             .named("testWebhook", "Send a signed test event, with one attempt")
+            .refusing(&[Kind::WebhookDisabled]),
+        Route::new(Method::POST, "/v1/monitors/{id}/webhook/replay", replay)
+            .named("replayMonitor", "Send again every event that the webhook missed")
+            .described("Each keeps its id. A webhook that was switched off is switched on again.")
             .refusing(&[Kind::WebhookDisabled]),
         Route::new(Method::POST, "/v1/monitors/{id}/webhook/rotate", rotate)
             .named("rotateSecret", "Replace the signing secret, and show the new one once")
@@ -56,8 +61,8 @@ struct MonitorList {
     unreadable: Vec<MonitorId>,
 }
 
-async fn create(ask: Ask<Session, NoQuery, CreateBody>) -> Result<Created<MonitorView>> {
-    ask.api.create_monitor(&ask.caller, ask.body.try_into()?).await.map(Created)
+async fn create(ask: Ask<Session, NoQuery, Repeatable<CreateBody>>) -> Result<Created<MonitorView>> {
+    ask.api.create_monitor(&ask.caller, ask.body.0.try_into()?, ask.body.1).await.map(Created)
 }
 
 async fn list(ask: Ask<Session, PageQuery<100>>) -> Result<Data<MonitorList>> {
@@ -91,4 +96,8 @@ async fn test(ask: Ask<Session>) -> Result<Data<DeliveryView>> {
 
 async fn rotate(ask: Ask<Session>) -> Result<Data<MonitorView>> {
     ask.api.rotate_secret(&ask.caller, ask.id()).await.map(Data)
+}
+
+async fn replay(ask: Ask<Session, NoQuery, Since>) -> Result<Data<Replayed>> {
+    ask.api.replay_monitor(&ask.caller, ask.id(), ask.body.time()?).await.map(Data)
 }
