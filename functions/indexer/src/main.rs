@@ -1,7 +1,5 @@
 //! Polls GDELT and the operator's feeds into the story index, once a minute.
 
-use lambda_runtime::{Error, LambdaEvent, service_fn};
-use serde::de::IgnoredAny;
 use watchbell_lambda::Function;
 
 /// The system's allocator keeps what a merge has freed.
@@ -9,9 +7,8 @@ use watchbell_lambda::Function;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<(), Error> {
+async fn main() -> Result<(), lambda_runtime::Error> {
     let function = Function::start().await?;
     let index = function.assembly.news_index(function.segments());
-    lambda_runtime::run(service_fn(|_: LambdaEvent<IgnoredAny>| async { index.tick().await.map_err(Error::from) }))
-        .await
+    watchbell_lambda::on_schedule(async || index.tick().await).await
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use aws_lambda_events::sqs::SqsEvent;
 use lambda_runtime::{Error, LambdaEvent, service_fn};
+use serde::de::IgnoredAny;
 use watchbell_app::{Adapters, Assembly, AwsSettings, Host, Settings, SystemClock, SystemNetwork, logging};
 use watchbell_aws::{DynamoTable, EventBridgeBus, ObjectStore, ParameterStore, SdkConfig, SqsQueue};
 use watchbell_engine::Worker;
@@ -51,6 +52,15 @@ impl Function {
 pub async fn consume(worker: &dyn Worker) -> Result<(), Error> {
     let handle = |event: LambdaEvent<SqsEvent>| async {
         Ok::<_, Error>(watchbell_aws::handle_batch(worker, event.payload).await)
+    };
+    lambda_runtime::run(service_fn(handle)).await
+}
+
+/// Serves a schedule for the life of the process. It ignores the event, which can come late or twice.
+pub async fn on_schedule(tick: impl AsyncFn() -> watchbell_engine::Result<()>) -> Result<(), Error> {
+    let handle = |_: LambdaEvent<IgnoredAny>| async {
+        // Nobody waits for the result, so the log is the only place where the cause can be read.
+        tick().await.inspect_err(|error| tracing::error!(%error, "the tick failed")).map_err(Error::from)
     };
     lambda_runtime::run(service_fn(handle)).await
 }

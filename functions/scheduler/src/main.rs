@@ -1,12 +1,16 @@
-//! Ticks once a minute. It goes by the clock and ignores the event, which can come late or twice.
+//! Queues what falls due, once a minute.
 
-use lambda_runtime::{Error, LambdaEvent, service_fn};
-use serde::de::IgnoredAny;
 use watchbell_lambda::Function;
 
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<(), Error> {
+async fn main() -> Result<(), lambda_runtime::Error> {
     let scheduler = Function::start().await?.assembly.scheduler();
-    lambda_runtime::run(service_fn(|_: LambdaEvent<IgnoredAny>| async { scheduler.tick().await.map_err(Error::from) }))
-        .await
+    watchbell_lambda::on_schedule(async || {
+        scheduler.tick().await?;
+        let overdue_s = scheduler.overdue().await?.as_secs();
+        // The template makes the lag alarm's metric from this line.
+        tracing::info!(overdue_s, "tick");
+        Ok(())
+    })
+    .await
 }

@@ -61,9 +61,7 @@ impl Api {
     }
 
     pub async fn health(&self) -> Result<Health> {
-        let now = self.context.now();
-        let oldest = self.context.table.due(None, now, 1).await?.entries.into_iter().next();
-        let overdue = oldest.map_or(Duration::ZERO, |due| now.since(due.at));
+        let overdue = self.context.overdue().await?;
         let status = if overdue > LATE_AFTER { HealthStatus::Late } else { HealthStatus::Ok };
         Ok(Health { status, overdue_s: overdue.as_secs() })
     }

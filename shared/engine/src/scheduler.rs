@@ -96,6 +96,11 @@ impl Scheduler {
         self.save(&Cursor { queued_through: now + LOOK_AHEAD, sweep }).await
     }
 
+    /// What the health route reports, for a host that raises alarms.
+    pub async fn overdue(&self) -> Result<Duration> {
+        self.context.overdue().await
+    }
+
     async fn save(&self, cursor: &Cursor) -> Result<()> {
         let mut write = Write::new(&self.context);
         write.put(keys::scheduler(), cursor, Expect::Anything);
@@ -118,6 +123,13 @@ impl Scheduler {
 }
 
 impl Context {
+    /// How late the oldest work that is due and not done is.
+    pub(crate) async fn overdue(&self) -> Result<Duration> {
+        let now = self.now();
+        let oldest = self.table.due(None, now, 1).await?.entries.into_iter().next();
+        Ok(oldest.map_or(Duration::ZERO, |due| now.since(due.at)))
+    }
+
     /// Queues work that the scheduler may already be past. If that fails the sweep finds it, so the caller goes on.
     pub(crate) async fn queue_if_near(&self, mut entries: Vec<Due>) {
         let now = self.now();
