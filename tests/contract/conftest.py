@@ -1,45 +1,23 @@
-"""The real binary, and a loopback server that is its platforms, its sources and its receiver."""
+"""The real binary as a server, and its peer."""
 
 import json
-import queue
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 import requests
 
+import loopback
+
+pytest.register_assert_rewrite("journeys", "runtime", "stack")
+
 BINARY = Path(__file__).parents[2] / "target/debug/watchbell"
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        body = self.server.documents.get(self.path.split("?")[0])
-        self.answer(404 if body is None else 200, body or b"")
-
-    def do_POST(self):
-        self.server.webhooks.put((self.headers, self.rfile.read(int(self.headers["Content-Length"] or 0))))
-        self.answer(200, b"")
-
-    def answer(self, status, body):
-        self.send_response(status)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
 def peer():
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.documents, server.webhooks = {}, queue.Queue()
-    server.origin = f"http://127.0.0.1:{server.server_port}"
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    yield server
-    server.shutdown()
+    with loopback.peer() as server:
+        yield server
 
 
 class Api:

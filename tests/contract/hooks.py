@@ -16,6 +16,8 @@ def confine(value, name=""):
         return {key: confine(inner, key) for key, inner in value.items()}
     if isinstance(value, list):
         return [confine(inner, name) for inner in value]
+    if isinstance(value, bytes):
+        return value.replace(b"://", b"")
     if not isinstance(value, str):
         return value
     is_url = re.search(r"https?:", value, re.IGNORECASE) or (name.endswith("url") and len(value) % 2)
@@ -25,7 +27,7 @@ def confine(value, name=""):
 @schemathesis.hook
 def before_call(context, case, kwargs):
     case.query = confine(case.query)
-    if isinstance(case.body, dict):
+    if isinstance(case.body, dict | bytes):
         case.body = confine(case.body)
     known = next((ids for prefix, ids in KNOWN["ids"].items() if case.path.startswith(prefix)), None)
     if known and case.path_parameters and case.method.upper() != "DELETE":

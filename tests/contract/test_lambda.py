@@ -1,62 +1,51 @@
-"""The built functions, and what they rely on in the template. Run scripts/build-lambda first."""
+"""The built functions, and their roles against what they did. Run scripts/build-lambda first."""
 
-import json
+from fnmatch import fnmatchcase
 
 import pytest
-from moto.server import ThreadedMotoServer
 
-from stack import Stack, properties
+from journeys import JOURNEYS
+from template import Template, arn
 
-
-@pytest.fixture
-def stack(peer, monkeypatch):
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    moto = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
-    moto.start()
-    stack = Stack(f"http://127.0.0.1:{moto.get_host_and_port()[1]}", {"WATCHBELL_ALLOW_ORIGINS": peer.origin})
-    yield stack
-    stack.stop()
-    moto.stop()
+TEMPLATE = Template()
+FUNCTIONS = TEMPLATE.functions()
 
 
-def test_a_change_reaches_the_webhook_and_the_bus(stack, peer):
-    name = stack.environment["WATCHBELL_PARAMETER_PATH"] + "/WATCHBELL_ADMIN_TOKEN"
-    stack.ssm.put_parameter(Name=name, Value="token", Type="SecureString")
-    heard = stack.sqs.create_queue(QueueName="heard")["QueueUrl"]
-    stack.events.put_rule(Name="all", EventBusName="Bus", EventPattern='{"source": ["watchbell"]}')
-    heard_arn = "arn:aws:sqs:us-east-1:123456789012:heard"
-    stack.events.put_targets(Rule="all", EventBusName="Bus", Targets=[{"Id": "heard", "Arn": heard_arn}])
-
-    def post(path, headers, body=None):
-        return json.loads(stack.request("POST", path, headers, body))["data"]
-
-    admin = {"Authorization": "Bearer token"}
-    account = post("/admin/accounts", admin, {"trusted": True, "credits": 5})["id"]
-    user = {"x-api-key": post(f"/admin/accounts/{account}/keys", admin, {})["key"]}
-    peer.documents["/doc"] = b'{"n": 1}'
-    target = {"platform": "web", "endpoint": "json", "params": {"url": f"{peer.origin}/doc"}}
-    monitor = post("/v1/monitors", user, {"target": target, "interval": "1h", "webhook": {"url": peer.origin}})["id"]
-
-    # Without the API's own message, only the scheduler can bring the baseline about.
-    stack.sqs.purge_queue(QueueUrl=stack.refs["RunsQueue"])
-    stack.functions["Scheduler"].invoke({"source": "aws.scheduler", "detail": "{}"})
-    stack.work("Runner", "RunsQueue")
-    peer.documents["/doc"] = b'{"n": 2}'
-    assert post(f"/v1/monitors/{monitor}/run", user)["status"] == "changed"
-    stack.work("Deliverer", "DeliveriesQueue")
-
-    event = json.loads(peer.webhooks.get(timeout=5)[1])
-    assert event["delta"]["changed"][0]["fields"]["n"]["to"] == 2
-    assert json.loads(stack.sqs.receive_message(QueueUrl=heard)["Messages"][0]["Body"])["detail"] == event
-    assert json.loads(stack.request("GET", "/account", user))["credits_remaining"] == 3
-    export = stack.request("GET", f"/v1/monitors/{monitor}/export", user, query={"kind": "changes"})
-    assert export.endswith(",changed,item,n,1,2,1,100\r\n")
+def listed(value):
+    return value if isinstance(value, list) else [value]
 
 
-@pytest.mark.parametrize("function", ["RunnerFunction", "DelivererFunction"])
-def test_a_failed_message_is_retried_and_not_lost(function):
-    [source] = [event["Properties"] for event in properties(function)["Events"].values()]
-    queue = properties(source["Queue"]["GetAtt"].split(".")[0])
-    assert source["FunctionResponseTypes"] == ["ReportBatchItemFailures"]
-    assert queue["VisibilityTimeout"] >= 6 * properties(function)["Timeout"]
-    assert queue["RedrivePolicy"]["maxReceiveCount"] >= 5
+def allowed(function):
+    role, pairs = TEMPLATE[TEMPLATE.at(FUNCTIONS[function]["Role"])], set()
+    assert set(role) == {"AssumeRolePolicyDocument", "Policies"}, "a managed policy would go unchecked"
+    for policy in role["Policies"]:
+        for statement in policy["PolicyDocument"]["Statement"]:
+            assert statement["Effect"] == "Allow" and set(statement) == {"Effect", "Action", "Resource"}
+            actions, resources = listed(statement["Action"]), listed(statement["Resource"])
+            pairs |= {(action, resource) for action in actions for resource in resources}
+    return pairs
+
+
+def used(function):
+    pairs = {pair for journey in JOURNEYS for pair in journey()[function]}
+    # Lambda makes these calls itself, under the function's role.
+    group = arn("logs", f"log-group:{FUNCTIONS[function]['LoggingConfig']['LogGroup']}:*")
+    pairs |= {("logs:CreateLogStream", group), ("logs:PutLogEvents", group)}
+    for source in TEMPLATE.triggers(function, "SQS"):
+        pairs |= {
+            (f"sqs:{call}", source["Queue"]) for call in ["DeleteMessage", "GetQueueAttributes", "ReceiveMessage"]
+        }
+    # Objects have random names, so a whole bucket is as narrow as a role can be.
+    bucket = TEMPLATE.arn("Segments")
+    return {(action, f"{bucket}/*" if fnmatchcase(on, f"{bucket}/*") else on) for action, on in pairs}
+
+
+@pytest.mark.parametrize("journey", JOURNEYS, ids=lambda journey: journey.__name__)
+def test_journey(journey):
+    assert journey()["Api"]
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+def test_a_role_allows_what_its_function_does_and_nothing_else(function):
+    assert used(function) - allowed(function) == set(), "AWS would refuse these"
+    assert allowed(function) - used(function) == set(), "no journey needs these"

@@ -66,14 +66,15 @@ def test_webhooks_keep_to_the_document(api, peer):
     api.call("POST", f"/v1/monitors/{monitor}/webhook/test")
     api.index("Port strike halts Rotterdam", range(2))
     api.call("POST", "/watches", {"interval_minutes": 15, "webhook_url": peer.origin})
-    heard = [peer.webhooks.get(timeout=10) for _ in range(5)]
+    heard = [peer.webhooks.get(timeout=10) for _ in range(4)]
     key = api.call("GET", f"/v1/monitors/{monitor}")["key_id"]
     api.call("PATCH", f"/admin/keys/{key}", {"credit_limit": 0})
     assert api.session.post(f"{api.url}/v1/monitors/{monitor}/run", headers=api.headers).status_code == 402
+    heard += [peer.webhooks.get(timeout=10) for _ in ["the failed run", "the pause"]]
 
     document = api.session.get(f"{api.url}/openapi.json").json()
     seen = set()
-    for headers, body in [*heard, peer.webhooks.get(timeout=10)]:
+    for headers, body in heard:
         event = headers["Onekey-Event"] or headers["x-unzoi-event"]
         operation = document["webhooks"][event]["post"]
         schema = operation["requestBody"]["content"]["application/json"]["schema"]

@@ -16,9 +16,10 @@ def written():
 
 
 def recorded():
-    if "WATCHBELL_TEST_DATA" not in os.environ:
+    folder = os.environ.get("WATCHBELL_TEST_DATA")
+    if not folder or not Path(folder, "upstreams").is_dir():
         pytest.skip("needs the recorded responses")
-    return json.loads(Path(os.environ["WATCHBELL_TEST_DATA"], "upstreams/github/repo.json").read_text())
+    return json.loads(Path(folder, "upstreams/github/repo.json").read_text())
 
 
 @pytest.mark.parametrize("load", [written, recorded])
