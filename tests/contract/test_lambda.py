@@ -47,5 +47,5 @@ def test_journey(journey):
 
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_a_role_allows_what_its_function_does_and_nothing_else(function):
-    assert used(function) - allowed(function) == set(), "AWS would refuse these"
+    assert used(function) - allowed(function) == set(), "the role does not name these"
     assert allowed(function) - used(function) == set(), "no journey needs these"
