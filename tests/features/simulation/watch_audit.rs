@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use watchbell_domain::news::moment::Moment;
 use watchbell_domain::news::story::StoryId;
 use watchbell_engine::ports::clock::Clock;
+use watchbell_engine::ports::table::Item;
 
 use super::Simulation;
 use super::audit::Totals;
@@ -45,7 +46,9 @@ pub async fn check(simulation: &Simulation, totals: &mut Totals) {
         }
     }
     assert!(simulation.outside.state().deleted.iter().all(|id| !alive.contains(id)), "a deleted watch came back");
-    for key in simulation.outside.table.items.lock().unwrap().keys() {
+    // The table clears away what has expired.
+    let lasts = |item: &&Item| item.expires.is_none_or(|at| at > simulation.outside.clock.now());
+    for Item { key, .. } in simulation.outside.table.items.lock().unwrap().values().filter(lasts) {
         assert!(!key.partition.starts_with("w-") || alive.contains(&key.partition), "{key} was left behind");
     }
 }
@@ -63,7 +66,7 @@ fn check_stories(simulation: &Simulation, watch: &Value, events: &[Value]) {
     }
     for steps in told.values_mut() {
         steps.sort();
-        assert!(steps.windows(2).all(|pair| pair[1].0 == Some(pair[0].1)), "a story was told twice: {steps:?} ");
+        assert!(steps.windows(2).all(|pair| pair[1].0 == Some(pair[0].1)), "a story was told twice: {steps:?}");
     }
     let since = Moment::parse(watch["created_at"].as_str().unwrap()).unwrap().max(now - DAY * 6);
     for (id, _) in (0..).zip(&simulation.outside.state().stories_began).filter(|(_, began_at)| **began_at >= since) {
