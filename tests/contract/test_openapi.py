@@ -23,12 +23,12 @@ expected-statuses = ["2xx", "4xx", 502]
 """
 
 
-def monitor_with_history(api, peer):
+def monitor_with_history(api, peer, **settings):
     rules = [{"on": "new_items"}, {"on": "field_change", "field": "n"}, {"on": "field_change", "field": "missing"}]
     target = {"platform": "web", "endpoint": "json", "params": {"url": f"{peer.origin}/doc"}}
     peer.documents["/doc"] = b'[{"id": 1, "n": 0}, {"id": 2}]'
     body = {"target": target, "interval": "1h", "rules": rules, "webhook": {"url": peer.origin}}
-    monitor = api.call("POST", "/v1/monitors", body)["id"]
+    monitor = api.call("POST", "/v1/monitors", body | settings)["id"]
     while not api.call("GET", f"/v1/monitors/{monitor}")["runs"]:
         time.sleep(0.01)
     for document in [None, b'[{"id": 1, "n": 1.5}, {"id": 3, "title": "t", "url": "u"}]']:
@@ -62,11 +62,11 @@ def test_replies_keep_to_the_document(api, peer, tmp_path):
 
 
 def test_webhooks_keep_to_the_document(api, peer):
-    monitor = monitor_with_history(api, peer)
+    monitor = monitor_with_history(api, peer, options={"alert_after_failures": 1})
     api.call("POST", f"/v1/monitors/{monitor}/webhook/test")
     api.index("Port strike halts Rotterdam", range(2))
     api.call("POST", "/watches", {"interval_minutes": 15, "webhook_url": peer.origin})
-    heard = [peer.webhooks.get(timeout=10) for _ in range(4)]
+    heard = [peer.webhooks.get(timeout=10) for _ in range(5)]
     key = api.call("GET", f"/v1/monitors/{monitor}")["key_id"]
     api.call("PATCH", f"/admin/keys/{key}", {"credit_limit": 0})
     assert api.session.post(f"{api.url}/v1/monitors/{monitor}/run", headers=api.headers).status_code == 402

@@ -121,6 +121,14 @@ pub async fn history(binary: &str, peer: &Peer) -> Result<()> {
                 )
                 .await?;
         }
+        let rules = json!({"rules": [
+            {"on": "field_change", "field": "engagement.likes", "op": "changed_by_pct", "value": 5, "since": "last_alert"},
+            {"on": "threshold", "field": "engagement.likes", "op": "gte", "value": 60},
+            {"on": "new_items", "remember_days": 7},
+        ]});
+        timer.time("…/backtest", Method::POST, std::iter::repeat_n((format!("{monitor}/backtest"), rules), 30)).await?;
+        let preview = ("/v1/monitors/preview".into(), json!({"target": peer.monitor(kind, 1)["target"]}));
+        timer.time("/v1/monitors/preview", Method::POST, std::iter::repeat_n(preview, 30)).await?;
     }
     Ok(())
 }

@@ -78,7 +78,7 @@ async fn a_story_keeps_its_id_and_closes_after_three_quiet_days(world: &World) {
         world.restart_with(&[]).await;
         let later =
             with(copies(title, day..day + 1).remove(0), json!({"url": format!("https://outlet{day}.com/{day}")}));
-        assert_eq!(world.index(&[later]).await, [first.clone()]);
+        assert_eq!(world.index(&[later]).await, std::slice::from_ref(&first));
     }
     // Its first articles have aged out, and still count.
     let story = world.user.get(&format!("/stories/{first}")).await.bare();
