@@ -56,16 +56,7 @@ fn is_sign_up(folded: &str, title: &str, outlet: &str) -> bool {
     !is_sentence || names_outlet(rest, outlet)
 }
 
-/// A blog's list of posts, as `Jane Doe Archives`, unlike `Fire Hits National Archives`.
+/// A blog's list of posts, as `Gardening Archives`. With more words it may be a sentence: `Fire Destroys Archives`.
 fn is_archive(title: &str) -> bool {
-    const REAL: [&str; 17] = [
-        "national", "state", "city", "the", "its", "his", "her", "their", "secret", "from", "in", "at", "to", "of",
-        "opens", "digital", "vatican",
-    ];
-    let Some(subject) = title.strip_suffix(" Archives").or(title.split_once(" Archives - Page ").map(|parts| parts.0))
-    else {
-        return false;
-    };
-    let subject = fold(subject);
-    subject.split(' ').count() <= 3 && !subject.split(' ').any(|word| REAL.contains(&word))
+    title.contains(" Archives - Page ") || title.strip_suffix(" Archives").is_some_and(|subject| !subject.contains(' '))
 }

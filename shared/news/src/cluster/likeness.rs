@@ -13,12 +13,14 @@ const PRIOR_STORIES: f32 = 1000.0;
 const PRIOR_HOLDERS: f32 = 5.0;
 /// The worth of shared title words below which a likeness may be chance.
 const EVIDENCE_NEEDED: f32 = 2.5;
+/// The halvings for sharing names and nothing else, at full wariness.
+const ONLY_NAMES: f32 = 0.5;
 /// What sharing all the names in the body adds to a likeness.
 const NAMES_BOOST: f32 = 0.5;
 /// A headline less like every story than this is novel. It is fixed, or joining would invite more joining.
 const FAMILIAR: f32 = 0.15;
 /// Stories whose terms have this cosine, and that one headline could join, tell of one event.
-const TWINS: f32 = 0.3;
+const TWINS: f32 = 0.25;
 
 /// A headline with the present rarity of its terms.
 pub struct Weighed<'a> {
@@ -57,7 +59,7 @@ impl<'a> Weighed<'a> {
             story,
             cosine_max: (shared / self.whole).sqrt(),
             distance: story.distance_from_middle(self.reading.published_at).div_duration_f32(OPEN_FOR).min(1.0),
-            support: (evidence / EVIDENCE_NEEDED).min(1.0),
+            evidence,
         }
     }
 }
@@ -69,8 +71,8 @@ pub struct Comparison<'a> {
     cosine_max: f32,
     /// In time, as a share of `OPEN_FOR`.
     distance: f32,
-    /// The share of `EVIDENCE_NEEDED` that was found.
-    support: f32,
+    /// The worth of the shared title words.
+    evidence: f32,
 }
 
 impl Comparison<'_> {
@@ -78,21 +80,38 @@ impl Comparison<'_> {
     pub fn likeness(&self, strictness: &Strictness) -> Option<f32> {
         let factor = (self.story.wordings as f32).powf(strictness.pull)
             * strictness.faded.powf(self.distance)
-            * self.support.powf(strictness.wariness);
-        if self.cosine_max * factor * (1.0 + NAMES_BOOST) < strictness.threshold {
+            * self.support().powf(strictness.wariness);
+        if self.evidence < strictness.evidence_min
+            || self.cosine_max * factor * (1.0 + NAMES_BOOST) < strictness.threshold
+        {
+            return None;
+        }
+        let undoubted = self.cosine() * factor;
+        if undoubted * (1.0 + NAMES_BOOST) < strictness.threshold {
             return None;
         }
         let doubts = doubts(self.headline.reading, self.story);
+        if doubts.is_swap {
+            return None;
+        }
+        // Names alone are what holds a big story together, so that doubt is the first to fade.
+        let only_names = if doubts.shares_only_names { ONLY_NAMES * strictness.wariness } else { 0.0 };
+        let doubts = doubts.halvings + only_names;
         // Articles from one template share the names in its small print too.
         let overlap = name_overlap(self.headline.reading, self.story).filter(|_| doubts == 0.0).unwrap_or(0.0);
-        let likeness = self.cosine() * factor * (-doubts * strictness.wariness).exp2() * (1.0 + NAMES_BOOST * overlap);
+        let likeness = undoubted * (-doubts * strictness.wariness).exp2() * (1.0 + NAMES_BOOST * overlap);
         (likeness >= strictness.threshold).then_some(likeness)
     }
 
     /// Doubts count twice here, so that a feed full of templates does not pass for one about a few events.
     pub fn is_familiar(&self) -> bool {
-        let trust = (-2.0 * doubts(self.headline.reading, self.story)).exp2();
-        self.cosine() * trust * self.support * FADED.powf(self.distance) >= FAMILIAR
+        let doubts = doubts(self.headline.reading, self.story);
+        let trust = (-2.0 * doubts.halvings).exp2();
+        !doubts.is_swap && self.cosine() * trust * self.support() * FADED.powf(self.distance) >= FAMILIAR
+    }
+
+    fn support(&self) -> f32 {
+        (self.evidence / EVIDENCE_NEEDED).min(1.0)
     }
 
     fn cosine(&self) -> f32 {

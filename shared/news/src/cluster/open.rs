@@ -33,6 +33,33 @@ pub struct Traffic {
     pub stories: u64,
     pub novel_stories: u64,
     pub wordings: u64,
+    /// Stories that have several wordings, or that began like another.
+    pub echoes: u64,
+    /// Novel stories that have several wordings. The fragments of one event count about once.
+    pub subjects: u64,
+}
+
+impl Traffic {
+    fn of(story: &Story) -> Self {
+        let is_retold = story.wordings > 1;
+        Self {
+            stories: 1,
+            novel_stories: story.is_novel.into(),
+            wordings: story.wordings.into(),
+            echoes: (is_retold || !story.is_novel).into(),
+            subjects: (is_retold && story.is_novel).into(),
+        }
+    }
+
+    fn combine(self, other: Self, by: fn(u64, u64) -> u64) -> Self {
+        Self {
+            stories: by(self.stories, other.stories),
+            novel_stories: by(self.novel_stories, other.novel_stories),
+            wordings: by(self.wordings, other.wordings),
+            echoes: by(self.echoes, other.echoes),
+            subjects: by(self.subjects, other.subjects),
+        }
+    }
 }
 
 impl OpenStories {
@@ -73,9 +100,7 @@ impl OpenStories {
         }
         if story.wordings > 0 {
             let traffic = self.by_day.entry(day_of(story.began_at)).or_default();
-            traffic.stories += 1;
-            traffic.novel_stories += u64::from(story.is_novel);
-            traffic.wordings += u64::from(story.wordings);
+            *traffic = traffic.combine(Traffic::of(&story), u64::saturating_add);
         }
         self.stories[slot as usize] = Some(story);
     }
@@ -110,9 +135,7 @@ impl OpenStories {
         }
         let day = day_of(story.began_at);
         if let Some(traffic) = self.by_day.get_mut(&day).filter(|_| story.wordings > 0) {
-            traffic.stories -= 1;
-            traffic.novel_stories -= u64::from(story.is_novel);
-            traffic.wordings -= u64::from(story.wordings);
+            *traffic = traffic.combine(Traffic::of(&story), u64::saturating_sub);
             if traffic.stories == 0 {
                 self.by_day.remove(&day);
             }
@@ -122,13 +145,8 @@ impl OpenStories {
     /// The traffic on the days that an article published at `time` can reach.
     pub fn traffic_around(&self, time: Timestamp) -> Traffic {
         let reach = (OPEN_FOR.as_secs() / DAY.as_secs()) as i64;
-        self.by_day.range(day_of(time) - reach..=day_of(time) + reach).fold(Traffic::default(), |sum, (_, day)| {
-            Traffic {
-                stories: sum.stories + day.stories,
-                novel_stories: sum.novel_stories + day.novel_stories,
-                wordings: sum.wordings + day.wordings,
-            }
-        })
+        let days = self.by_day.range(day_of(time) - reach..=day_of(time) + reach);
+        days.fold(Traffic::default(), |sum, (_, &day)| sum.combine(day, u64::saturating_add))
     }
 
     pub fn count_holding(&self, key: u32) -> usize {

@@ -2,6 +2,8 @@
 
 use watchbell_domain::news::words::fold;
 
+use super::vocabulary::is_place;
+
 const SEPARATORS: [&str; 9] = [" - ", " | ", " – ", " — ", " :: ", " » ", " • ", " · ", " -- "];
 const NAME_WORDS_MAX: usize = 7;
 /// Bounds the work on a title made of separators.
@@ -37,7 +39,7 @@ pub(super) fn without_labels<'t>(title: &'t str, outlet: &str) -> &'t str {
         let is_label = (is_after_bar && words(suffix) <= words(rest))
             || (is_name && is_masthead)
             || ((is_name || is_masthead) && words(rest) >= 5);
-        if !is_label || words(rest) < 2 {
+        if !is_label || words(rest) < 2 || names_place(suffix) {
             break;
         }
         title = without_site_name(rest, outlet);
@@ -45,8 +47,22 @@ pub(super) fn without_labels<'t>(title: &'t str, outlet: &str) -> &'t str {
     title
 }
 
+/// A place, as in `… - South Korea`, may be all that tells two events apart.
+pub(super) fn names_place(text: &str) -> bool {
+    const OPENINGS: &str =
+        "new north south east west northern southern eastern western central san los las el sri united";
+    const ENDINGS: &str =
+        "us states kingdom africa asia europe america arabia city county province beach bay valley coast island";
+    let is_among = |list: &str, word: &str| list.split(' ').any(|known| known == word);
+    let folded = fold(text);
+    let mut words = folded.split(' ').filter(|word| !is_among(OPENINGS, word)).peekable();
+    let is_plain_place = words.peek().is_some() && words.all(is_place);
+    let ends_as_place = folded.rsplit(' ').next().is_some_and(|last| is_among(ENDINGS, last));
+    is_plain_place || (ends_as_place && folded.split(' ').count() <= 2 && !has_masthead_word(text))
+}
+
 fn has_masthead_word(text: &str) -> bool {
-    const WORDS: [&str; 18] = [
+    const WORDS: [&str; 19] = [
         "news",
         "times",
         "post",
@@ -65,6 +81,7 @@ fn has_masthead_word(text: &str) -> bool {
         "com",
         "reuters",
         "wire",
+        "broadcasting",
     ];
     fold(text).split(' ').any(|word| WORDS.contains(&word))
 }
@@ -92,11 +109,14 @@ pub(super) fn names_outlet(text: &str, outlet: &str) -> bool {
     }
     let folded = fold(text);
     let words: Vec<_> = folded.split_whitespace().take(2 * NAME_WORDS_MAX).collect();
-    let may_abbreviate = !text.split(' ').any(|word| word.len() > 3 && word.starts_with(char::is_lowercase));
+    let is_capitalized = !text.split(' ').any(|word| word.len() > 3 && word.starts_with(char::is_lowercase));
     let domain = outlet.trim_start_matches("www.").replace('-', "");
     let label = domain.split('.').next().unwrap_or_default();
     let labels =
         [label, label.trim_start_matches("the"), label.trim_end_matches("online"), label.trim_end_matches("news")];
+    // Initials alone match by chance, as those of `Biden Backs Ceasefire` do on bbc.com.
+    let has_whole_word = words.iter().any(|word| word.len() > 3 && label.contains(word));
+    let may_abbreviate = is_capitalized && (has_whole_word || has_masthead_word(text));
     let whole = domain.replace('.', "");
     labels
         .into_iter()

@@ -41,6 +41,8 @@ pub struct Story {
     pub(super) names: Box<[u32]>,
     /// The first stock symbol in its headlines.
     pub(super) ticker: Option<u32>,
+    /// The first decimal figure in its headlines, in hundredths.
+    pub(super) decimal: Option<u32>,
 }
 
 impl Story {
@@ -64,6 +66,7 @@ impl Story {
             fingerprints: Box::default(),
             names: Box::default(),
             ticker: None,
+            decimal: None,
         }
     }
 
@@ -103,6 +106,7 @@ impl Story {
         self.reworded_by = headline.number;
         self.began_at = self.began_at.min(headline.published_at);
         self.ticker = self.ticker.or(reading.ticker);
+        self.decimal = self.decimal.or(reading.decimal);
         self.add_terms(&reading.terms);
     }
 
@@ -111,7 +115,11 @@ impl Story {
         let mut terms = added.to_vec();
         for &term in &self.terms {
             match added.binary_search_by_key(&term.key, |term| term.key) {
-                Ok(position) => terms[position].weight = terms[position].weight.saturating_add(term.weight),
+                Ok(position) => {
+                    let same = &mut terms[position];
+                    same.weight = same.weight.saturating_add(term.weight);
+                    same.role = same.role.max(term.role);
+                }
                 Err(_) => terms.push(term),
             }
         }

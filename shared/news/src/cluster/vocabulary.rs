@@ -46,6 +46,13 @@ static KINDS: LazyLock<HashMap<u32, Kind>> = LazyLock::new(|| {
 static SYNONYMS: LazyLock<HashMap<&str, &str>> =
     LazyLock::new(|| include_str!("synonyms.txt").split_whitespace().filter_map(|pair| pair.split_once('=')).collect());
 
+/// Each line has the words for one way, a slash, and those for the other.
+static SIDES: LazyLock<HashMap<u32, i8>> = LazyLock::new(|| {
+    let lines = include_str!("opposites.txt").lines().filter_map(|line| line.split_once('/')).zip(1..);
+    let sides = lines.flat_map(|((one, other), side): (_, i8)| [(one, side), (other, -side)]);
+    sides.flat_map(|(words, side)| words.split_whitespace().map(move |word| (key_of(word), side))).collect()
+});
+
 /// Turns words into keys. It remembers the latest, as stemming would be a fifth of all the work.
 #[derive(Default)]
 pub struct Keys {
@@ -71,12 +78,21 @@ impl Keys {
     }
 }
 
-fn is_stop_word(word: &str) -> bool {
+pub fn is_stop_word(word: &str) -> bool {
     (word.len() <= 1 && !word.starts_with(|letter: char| letter.is_ascii_digit())) || STOP_WORDS.contains(word)
 }
 
 pub fn kind_of(key: u32) -> Kind {
     KINDS.get(&key).copied().unwrap_or(Kind::Other)
+}
+
+/// A number that is the negative of its opposite's, for words such as `raise` and `cut`.
+pub fn side_of(key: u32) -> Option<i8> {
+    SIDES.get(&key).copied()
+}
+
+pub fn is_place(folded_word: &str) -> bool {
+    kind_of(key_of(folded_word)) == Kind::Place
 }
 
 /// The key that a folded word shares with its other forms.
