@@ -11,6 +11,7 @@ use crate::support::*;
 
 on_both!(format_1_opens_and_carries_on);
 
+const STORY: &str = "Ferry runs aground off Gotland";
 const SEARCH: &str = "/hn.algolia.com/api/v1/search_by_date";
 
 fn hits(points: u64) -> Value {
@@ -43,6 +44,10 @@ async fn format_1_opens_and_carries_on(world: &World) {
             Item { key: Key::new(partition, sort), version: 1, body, counters, due: at("due"), expires: at("expires") };
         world.table.write(vec![Action::Put(item, Expect::Anything)]).await.unwrap();
     }
+    std::fs::create_dir_all(world.segment_folder()).unwrap();
+    for (name, bytes) in golden["segments"].as_object().unwrap() {
+        std::fs::write(world.segment_folder().join(name), hex::decode(bytes.as_str().unwrap()).unwrap()).unwrap();
+    }
     world.clock.set(Timestamp::from_millis(golden["now"].as_i64().unwrap()));
     let user = Client::new(world.admin.router.clone(), Some(("x-api-key", golden["key"].as_str().unwrap().into())));
     for (path, then) in golden["answers"].as_object().unwrap() {
@@ -51,6 +56,7 @@ async fn format_1_opens_and_carries_on(world: &World) {
 
     world.source.set(SEARCH, hits(41));
     world.restart_with(&[]).await;
+    world.index(&copies(STORY, 2..5)).await;
     world.advance(HOUR + MINUTE * 5).await;
     let monitor = user.all("/v1/monitors", "monitors").await.pop().unwrap();
     let runs = user.get(&format!("/v1/monitors/{}/runs", monitor["id"].as_str().unwrap())).await.data()["runs"].take();
@@ -60,6 +66,9 @@ async fn format_1_opens_and_carries_on(world: &World) {
         "the pending delivery was not taken up"
     );
     assert!(world.table.keys_in("chore#").await.is_empty());
+    let watch = user.get("/watches").await.bare()["watches"][0]["id"].take();
+    let events = watch::events_of(&user, watch.as_str().unwrap()).await;
+    assert_eq!(each(&events, "/previous_outlets"), json!([2, null]), "the story or the watch's memory was lost");
 }
 
 #[tokio::test]
@@ -73,6 +82,8 @@ async fn write_golden() {
         {"on": "field_change", "field": "engagement.likes", "op": "changed_by_pct", "value": 0.5},
         {"on": "field_change", "field": "$count", "op": "lt", "value": 1e40},
         {"on": "threshold", "field": "engagement.likes", "op": "gte", "value": 2},
+        {"on": "new_items", "remember_days": 7}, {"on": "removed_items"}, {"on": "text_change", "field": "content.title", "matches": "t"},
+        {"on": "field_change", "field": "engagement.likes", "op": "gte", "value": 500, "since": "last_alert"},
     ]);
     let target = json!({"platform": "hackernews", "endpoint": "search", "params": {"query": "golden"}});
     world.network.answer_once("hooks.example.com", &[PUBLIC]);
@@ -84,9 +95,12 @@ async fn write_golden() {
         world.new_monitor(&user, json!({"p": "1.5"}), json!({})).await,
         world.new_monitor(&user, json!(1), json!({})).await,
     );
+    world.index(&copies(STORY, 0..2)).await;
+    let watch = world.new_watch(&user, with(world.hooked(), json!({"q": "ferry", "interval_minutes": 60}))).await;
     world.advance(HOUR + MINUTE * 10).await;
-    paused.change(json!({"status": "paused", "rules": [{"on": "field_change", "field": "p"}]})).await.data();
+    paused.change(json!({"status": "paused", "rules": [{"on": "field_change", "field": "p"}], "options": {"cooldown": "6h", "ignore": ["x"]}})).await.data();
     paused.sees(json!({"p": "1.25"})).await;
+    paused.sees(json!({"p": "1"})).await;
     paused.sees(Reply::status(404)).await;
     world.source.set(SEARCH, hits(40));
     monitor.sees("").await;
@@ -94,12 +108,24 @@ async fn write_golden() {
     user.delete(&deleted.route("")).await.data();
 
     let routes = [monitor.route("/runs"), paused.route("/runs"), monitor.route("/timeseries?metric=engagement.likes")];
-    let mut answers = json!({});
+    // These are charged, so they are asked first here and last when the file is read.
+    let priced = [watch.route("/events"), "/stories?q=ferry".into()];
+    let (mut answers, mut priced_answers) = (json!({}), json!({}));
+    for path in priced {
+        priced_answers[&path] = user.get(&path).await.json();
+    }
     for path in routes.into_iter().chain(["/account", "/v1/monitors", "/v1/requests"].map(Into::into)) {
         let mut answer = user.get(&path).await.json();
         answer.as_object_mut().unwrap().shift_remove("metadata");
         answers[path] = answer;
     }
+    answers.as_object_mut().unwrap().extend(priced_answers.as_object().unwrap().clone());
+    let segments = Value::from_iter(
+        world
+            .segment_files()
+            .iter()
+            .map(|file| (file.file_name().unwrap().to_str().unwrap(), hex::encode(std::fs::read(file).unwrap()))),
+    );
     let stored = world
         .table
         .items()
@@ -111,7 +137,9 @@ async fn write_golden() {
         json!({"key": item.key.to_string(), "due": due, "expires": expires, "counters": item.counters, "body": hex::encode(item.body)}).to_string()
     });
     let head = format!("\"now\": {}, \"key\": {}", world.now().millis(), json!(user.header.unwrap().1));
-    let text =
-        format!("{{{head},\n\"answers\": {answers},\n\"items\": [\n{}\n]}}\n", items.collect::<Vec<_>>().join(",\n"));
+    let text = format!(
+        "{{{head},\n\"answers\": {answers},\n\"segments\": {segments},\n\"items\": [\n{}\n]}}\n",
+        items.collect::<Vec<_>>().join(",\n")
+    );
     std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/features/golden/format-1.json"), text).unwrap();
 }

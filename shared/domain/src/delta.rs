@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::comparison::Comparison;
 use crate::identity::ItemKey;
 use crate::number::Number;
+use crate::observation::{Fields, intern};
 use crate::snapshot::{Column, FIELDS_MAX, FieldIndex, Item, Reading, Snapshot};
 
 pub const ENTRIES_MAX: usize = 100;
@@ -119,6 +120,23 @@ impl Delta {
             fields: recorder.fields.into_iter().map(str::to_owned).collect(),
             gaps: if *has_crossings { Gaps::Everywhere } else { recorder.gaps },
         }
+    }
+
+    /// Makes this the delta of `earlier` and then this. An item has an entry for each run that touched it.
+    pub fn follow(&mut self, earlier: Self) {
+        let mut later = std::mem::replace(self, earlier);
+        let mut fields = Fields::from_iter(std::mem::take(&mut self.fields));
+        for step in later.changed.iter_mut().flat_map(|change| &mut change.moves) {
+            step.field = intern(&mut fields, &later.fields[step.field as usize]);
+        }
+        self.added.extend(later.added.into_iter().take(ENTRIES_MAX - self.added.len()));
+        self.removed.extend(later.removed.into_iter().take(ENTRIES_MAX - self.removed.len()));
+        self.changed.extend(later.changed.into_iter().take(ENTRIES_MAX - self.changed.len()));
+        self.summary.added += later.summary.added;
+        self.summary.removed += later.summary.removed;
+        self.summary.changed += later.summary.changed;
+        (self.count.to, self.fields, self.partial_platforms) =
+            (later.count.to, fields.into_iter().collect(), later.partial_platforms);
     }
 
     pub fn is_truncated(&self) -> bool {

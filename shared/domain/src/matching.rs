@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::comparison::Comparison;
 use crate::field::COUNT;
 use crate::identity::ItemKey;
-use crate::memory::{Memory, Times};
+use crate::memory::{Anchors, Memory, Times};
 use crate::number::Number;
 use crate::rule::{Movement, Rule};
 use crate::snapshot::{Item, Reading};
@@ -63,9 +63,12 @@ fn fire(rule: &Rule, comparison: &Comparison<'_>, memory: &mut Memory, times: Ti
         Rule::RemovedItems { min_count } => at_least(&comparison.removed, min_count),
         Rule::FieldChange { field, movement, since_last_alert } => {
             let mut anchors = since_last_alert.then(|| memory.anchors(rule));
+            anchors.iter_mut().for_each(|anchors| anchor_vanished(field, comparison, anchors));
             where_field(field, comparison, |key, before, to| {
-                let before = before.filter(|before| *before != to)?;
-                let from = anchors.as_mut().and_then(|anchors| anchors.remove(key)).unwrap_or_else(|| before.clone());
+                if before == Some(to) {
+                    return None;
+                }
+                let from = anchors.as_mut().and_then(|anchors| anchors.remove(key)).or_else(|| before.cloned())?;
                 if from != *to && movement.holds(&from, to) {
                     return Some(Some(from));
                 }
@@ -77,6 +80,16 @@ fn fire(rule: &Rule, comparison: &Comparison<'_>, memory: &mut Memory, times: Ti
             (op.holds(to, value) && !from.is_some_and(|from| op.holds(from, value))).then(|| from.cloned())
         }),
         Rule::TextChange { field, test } => where_text(field, test.as_ref(), comparison),
+    }
+}
+
+/// A price that goes while its item is sold out is compared with the one that it comes back at.
+fn anchor_vanished(field: &str, comparison: &Comparison<'_>, anchors: &mut Anchors) {
+    let (before, after) = (comparison.before.column(field), comparison.after.column(field));
+    for (earlier, item) in &comparison.changed {
+        if let (Reading::Value(last), Reading::Absent) = (before.read(earlier), after.read(item)) {
+            anchors.entry(item.key.clone()).or_insert_with(|| last.clone());
+        }
     }
 }
 
@@ -140,8 +153,8 @@ fn describe(item: &Item) -> MatchedItem {
     MatchedItem { key: item.key.clone(), title: label.title, url: label.url, ..MatchedItem::default() }
 }
 
-/// Adds the matches of a run to those of the runs after it. A number or short text then goes from its first value to
-/// its last.
+/// Adds the matches of a run to those of the runs after it. Moves of a number that go on the same way become one. Any
+/// other stays, since a price that fell and came back is still news.
 pub fn sum_up(later: &mut Vec<MatchedRule>, earlier: Vec<MatchedRule>) {
     for matched in earlier {
         let Some(sum) = later.iter_mut().find(|sum| sum.rule == matched.rule) else {
@@ -150,21 +163,19 @@ pub fn sum_up(later: &mut Vec<MatchedRule>, earlier: Vec<MatchedRule>) {
         };
         sum.more += matched.more;
         for item in matched.items {
-            let is_diff = |item: &MatchedItem| matches!(item.text, Some(TextMove::Diff(_)));
-            let same = sum.items.iter().position(|known| known.key == item.key && !is_diff(known) && !is_diff(&item));
-            match (same, sum.items.len() < MATCHED_ITEMS_MAX) {
-                (Some(at), _) => {
-                    sum.items[at].from = item.from;
-                    if let (Some(TextMove::Short { from, .. }), Some(TextMove::Short { from: first, .. })) =
-                        (&mut sum.items[at].text, item.text)
-                    {
-                        *from = first;
-                    }
-                }
-                (None, true) => sum.items.push(item),
-                (None, false) => sum.more += 1,
+            match sum.items.iter().position(|known| known.key == item.key) {
+                Some(at) if sum.items[at] == item => {}
+                Some(at) if item.leads_on_to(&sum.items[at]) => sum.items[at].from = item.from,
+                _ if sum.items.len() == MATCHED_ITEMS_MAX => sum.more += 1,
+                at => sum.items.insert(at.unwrap_or(sum.items.len()), item),
             }
         }
     }
     later.sort_by_key(|matched| matched.index);
+}
+
+impl MatchedItem {
+    fn leads_on_to(&self, next: &Self) -> bool {
+        self.to.is_some() && self.to == next.from && (self.from < self.to) == (next.from < next.to)
+    }
 }

@@ -31,6 +31,7 @@ pub(crate) type Fields = IndexSet<String, foldhash::fast::RandomState>;
 pub struct Observation {
     snapshot: Snapshot,
     in_earlier_shape: Option<Box<Snapshot>>,
+    is_change_held: bool,
     is_recipe: bool,
     /// A recipe's legs that answered with nothing.
     empty_legs: Vec<String>,
@@ -44,6 +45,7 @@ impl Observation {
         Self {
             snapshot: snapshot(served, lens),
             in_earlier_shape: None,
+            is_change_held: false,
             is_recipe: !served.legs.is_empty(),
             empty_legs: served.legs.iter().filter(is_empty).map(|leg| leg.platform.clone()).collect(),
             failed_legs: served.failed_legs(),
@@ -58,13 +60,18 @@ impl Observation {
         self
     }
 
+    /// A change that awaits confirmation came before any edit, and so is not taken for the noise that the edit ignores.
+    pub fn after_unconfirmed(self, is_change_held: bool) -> Self {
+        Self { is_change_held, ..self }
+    }
+
     /// `previous` in a form that can be compared with this, or `None` if there is none.
     pub(crate) fn in_own_shape(&mut self, previous: Snapshot) -> Option<Snapshot> {
         if previous.lens.shape == self.snapshot.lens.shape {
             return Some(previous);
         }
         let old = self.in_earlier_shape.take().filter(|old| old.lens.shape == previous.lens.shape)?;
-        Some(rebase(previous, *old, &self.snapshot, &self.failed_legs))
+        Some(rebase(previous, *old, &self.snapshot, &self.failed_legs, self.is_change_held))
     }
 
     /// True when the result has this hash, whatever came before. A recipe's hash depends on the legs it carries over.
@@ -121,11 +128,21 @@ fn snapshot(served: &Served, lens: Lens) -> Snapshot {
     for mut value in served.values() {
         // A recipe's legs are ranked apart, so that one that fails moves no other.
         let leg = value.get("platform").and_then(Value::as_str).filter(|_| !served.legs.is_empty()).map(str::to_owned);
+        // The id that the target names is still the key if it is ignored.
+        let may_lose_id = |path: &&String| !lens.shape.ignore.is_empty() && identity::id_text(&value, path).is_some();
+        let named_key = served
+            .id_field
+            .as_ref()
+            .filter(may_lose_id)
+            .map(|_| key_in(served, leg.as_deref(), &value, ShortHash::default()));
         ignores_matched |= lens.shape.strip(&mut value);
         let start = text.len();
         canonical::write(&value, &mut text);
         let mut hash = ShortHash::of(&text[start..]);
-        let key = if list.is_some() { key_in(served, leg.as_deref(), &value, hash) } else { RECORD_KEY.into() };
+        let key = match list {
+            Some(_) => named_key.unwrap_or_else(|| key_in(served, leg.as_deref(), &value, hash)),
+            None => RECORD_KEY.into(),
+        };
         let label = (items.len() < items_max).then(|| label(&value));
         if lens.shape.rank && list.is_some() {
             add_rank(value.to_mut(), *ranks.entry(leg.unwrap_or_default()).and_modify(|rank| *rank += 1).or_insert(1));

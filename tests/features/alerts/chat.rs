@@ -4,6 +4,9 @@ use crate::support::network::PUBLIC;
 use crate::support::*;
 
 on_both!(
+    a_summary_names_the_items_of_every_run,
+    any_change_adds_what_other_rules_leave_out,
+    discord_is_not_posted_to_at_its_address_for_slack,
     a_move_is_said_in_words,
     new_items_are_titled_links_within_the_limit,
     source_text_cannot_mention_or_mark_up,
@@ -160,4 +163,34 @@ async fn a_watch_paces_its_messages(world: &World) {
         "invalid_parameter",
         &["needs webhook_url"],
     );
+}
+
+async fn a_summary_names_the_items_of_every_run(world: &World) {
+    let posts = |count: u32| Value::from_iter((0..count).map(|id| json!({"id": id, "title": format!("Post {id}")})));
+    let monitor = chatting(world, "ntfy", posts(1), json!({"name": "Blog", "options": {"cooldown": "30m"}})).await;
+    for count in 2..=4 {
+        monitor.sees(posts(count)).await;
+    }
+    world.advance(MINUTE * 31).await;
+    assert_eq!(said(&monitor)[1], "Blog: 2 new items (2 alerts held back by the cooldown)\nNew: Post 2\nNew: Post 3");
+}
+
+async fn any_change_adds_what_other_rules_leave_out(world: &World) {
+    let item =
+        |id: u32, price: u32| json!({"id": id, "title": "Tea", "now": {"price": price}, "was": {"price": price * 2}});
+    let settings = json!({"name": "Shop", "rules": [{"on": "new_items"}, {"on": "any_change"}]});
+    let monitor = chatting(world, "ntfy", json!([item(1, 10)]), settings).await;
+    monitor.sees(json!([item(1, 5), item(2, 1)])).await;
+    assert_eq!(
+        said(&monitor),
+        ["Shop: 1 new item\nNew: Tea\nTea now.price: 10 → 5, -50.00 %\nTea was.price: 20 → 10, -50.00 %"]
+    );
+}
+
+async fn discord_is_not_posted_to_at_its_address_for_slack(world: &World) {
+    let monitor = world.monitor(json!(1), json!({})).await;
+    let url = world.receiver.url(&format!("{}/slack", monitor.path));
+    monitor.change(json!({"webhook": {"url": url, "format": "discord"}})).await.data();
+    monitor.sees(json!(2)).await;
+    assert_eq!(said(&monitor).len(), 1);
 }

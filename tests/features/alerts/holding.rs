@@ -3,6 +3,9 @@
 use crate::support::*;
 
 on_both!(
+    a_summary_keeps_a_move_that_came_back,
+    a_held_change_outlives_an_edit_that_ignores_more,
+    a_new_target_that_fails_is_reported_afresh,
     a_change_counts_once_it_is_confirmed,
     a_bounce_is_suppressed_and_summed_up,
     a_summary_holds_every_suppressed_match,
@@ -39,10 +42,7 @@ async fn a_bounce_is_suppressed_and_summed_up(world: &World) {
 
     world.advance(SECOND * 10).await;
     let summary = monitor.events().remove(1);
-    assert_eq!(
-        summary["suppressed"],
-        json!({"runs": 1, "from_seq": 4, "to_seq": 4, "summary": {"added": 0, "removed": 0, "changed": 1}})
-    );
+    assert_eq!(summary["suppressed"], json!({"runs": 1, "from_seq": 4, "to_seq": 4}));
     assert_eq!(
         (&summary["type"], &summary["matched_rules"][0]["items"][0]["to"]),
         (&json!("monitor.changed"), &json!(101))
@@ -132,4 +132,37 @@ async fn the_options_compose(world: &World) {
     }
     world.advance(HOUR * 7).await;
     assert_eq!(each(&monitor.events(), "/matched_rules/0/items"), json!([[{"id": "id=3"}], [{"id": "id=9"}]]));
+}
+
+async fn a_summary_keeps_a_move_that_came_back(world: &World) {
+    let rules = json!([{"on": "text_change", "field": "s"}, {"on": "field_change", "field": "p"}]);
+    let monitor =
+        world.monitor(json!({"s": false, "p": 1}), json!({"rules": rules, "options": {"cooldown": "30m"}})).await;
+    for (s, p) in [(false, 101), (true, 70), (true, 50), (false, 101)] {
+        monitor.sees(json!({"s": s, "p": p})).await;
+    }
+    world.advance(MINUTE * 31).await;
+    let matched = monitor.events()[1]["matched_rules"].take();
+    assert_eq!(each(&matched[0]["items"], "/to"), json!([true, false]));
+    assert_eq!(
+        [each(&matched[1]["items"], "/from"), each(&matched[1]["items"], "/to")],
+        [json!([101, 50]), json!([50, 101])]
+    );
+}
+
+async fn a_held_change_outlives_an_edit_that_ignores_more(world: &World) {
+    let monitor = world.monitor(json!({"t": "old", "at": 1}), json!({"options": {"confirm": 2}})).await;
+    monitor.sees(json!({"t": "new", "at": 1})).await;
+    monitor.change(json!({"options": {"confirm": 2, "ignore": ["at"]}})).await.data();
+    for at in 1..4 {
+        monitor.sees(json!({"t": "new", "at": at})).await;
+    }
+    assert_eq!(each(&monitor.events(), "/run/seq"), json!([3]));
+}
+
+async fn a_new_target_that_fails_is_reported_afresh(world: &World) {
+    let monitor = world.monitor(Reply::status(404), json!({"options": {"alert_after_failures": 1}})).await;
+    monitor.change(json!({"target": world.monitor_body("/gone", json!({}))["target"]})).await.data();
+    world.advance(HOUR * 3).await;
+    assert_eq!(each(&monitor.events(), "/run/seq"), json!([1, 2]));
 }

@@ -5,6 +5,7 @@ mod chat;
 mod editing;
 mod holding;
 mod preview;
+mod recipes;
 mod recovery;
 mod rules;
 mod shaping;

@@ -9,6 +9,7 @@ use crate::support::stub::Received;
 use crate::support::*;
 
 on_both!(
+    a_replay_does_not_wait_for_the_next_retry,
     one_replay_brings_everything_after_an_auto_disable,
     a_watch_replays_what_failed,
     retry_after_lengthens_a_wait_up_to_the_next_step,
@@ -163,4 +164,20 @@ async fn standard_headers_hold_both_signatures_for_a_day(world: &World) {
         watches.iter().all(|watch| verifies(&watch.created["webhook_secret"], one)
             != verifies(&watch.created["webhook_secret"], other))
     );
+}
+
+async fn a_replay_does_not_wait_for_the_next_retry(world: &World) {
+    let (monitor, since) = (world.monitor(json!(1), json!({})).await, json!({"since": world.now()}));
+    monitor.receive_with(Reply::status(503));
+    monitor.sees(json!(2)).await;
+    world.advance(HOUR * 3).await;
+    monitor.receive_with(Reply::status(200));
+    let tried = monitor.webhooks().len();
+    for queued in [1, 0] {
+        assert_eq!(monitor.owner.post(&monitor.route("/webhook/replay"), since.clone()).await.data()["queued"], queued);
+    }
+    world.settle().await;
+    assert_eq!(monitor.webhooks().len(), tried + 1);
+    world.advance(DAY).await;
+    assert_eq!(monitor.webhooks().len(), tried + 1);
 }

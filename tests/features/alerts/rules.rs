@@ -3,6 +3,8 @@
 use crate::support::*;
 
 on_both!(
+    the_last_alert_is_remembered_across_a_gap,
+    neighbouring_long_lines_each_show_their_edit,
     an_item_that_slides_back_is_not_new,
     a_repeated_id_is_remembered_by_its_title,
     slow_drift_fires_from_the_last_alert,
@@ -149,4 +151,25 @@ async fn bad_rules_are_named(world: &World) {
             &["rules[0]", words],
         );
     }
+}
+
+async fn the_last_alert_is_remembered_across_a_gap(world: &World) {
+    let rules =
+        json!([{"on": "field_change", "field": "p", "op": "changed_by_pct", "value": 5, "since": "last_alert"}]);
+    let monitor = world.monitor(json!({"p": 100}), json!({"rules": rules})).await;
+    for price in [None, Some(100), None, Some(50), Some(49)] {
+        monitor.sees(json!({"p": price})).await;
+    }
+    assert_eq!(
+        each(&monitor.events(), "/matched_rules/0/items/0"),
+        json!([{"id": "item", "field": "p", "from": 100, "to": 50}])
+    );
+}
+
+async fn neighbouring_long_lines_each_show_their_edit(world: &World) {
+    let page = |end: &str| json!({"t": format!("{} {end}\n{} {end}", "a".repeat(400), "b".repeat(600))});
+    let monitor = world.monitor(page("old"), json!({"rules": [{"on": "text_change", "field": "t"}]})).await;
+    let diff = monitor.sees(page("new")).await["matched_rules"][0]["items"][0]["diff"].take();
+    let ends = diff.as_str().unwrap().lines().map(|line| &line[line.len() - 5..]);
+    assert_eq!(Vec::from_iter(ends), ["a old", "b old", "a new", "b new"]);
 }

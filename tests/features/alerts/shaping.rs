@@ -7,6 +7,8 @@ use rand::{RngExt, SeedableRng};
 use crate::support::*;
 
 on_both!(
+    an_item_without_an_id_is_new_on_the_run_after_an_edit,
+    an_ignored_id_is_still_the_key,
     a_rolling_timestamp_is_ignored,
     an_ignored_field_is_in_neither_the_delta_nor_the_rules,
     order_counts_only_with_rank,
@@ -149,4 +151,18 @@ async fn bad_options_are_refused_like_bad_rules(world: &World) {
         );
         monitor.change(json!({"options": options})).await.refused(422, "INVALID_RULE", &[words]);
     }
+}
+
+async fn an_item_without_an_id_is_new_on_the_run_after_an_edit(world: &World) {
+    let list = |count: u32| Value::from_iter((0..count).map(|n| json!({"title": n.to_string(), "at": 1})));
+    let monitor = world.monitor(list(2), json!({"rules": [{"on": "new_items"}]})).await;
+    monitor.change(json!({"options": {"ignore": ["at"]}})).await.data();
+    assert_eq!(each(&monitor.sees(list(3)).await["matched_rules"][0]["items"], "/title"), json!(["2"]));
+}
+
+async fn an_ignored_id_is_still_the_key(world: &World) {
+    let settings = json!({"params": {"id": "slug"}, "options": {"ignore": ["s*"]}});
+    let monitor = world.monitor(json!([{"slug": "a", "plays": 5}]), settings).await;
+    let run = monitor.sees(json!([{"slug": "a", "plays": 6}])).await;
+    assert_eq!(run["delta"]["summary"], json!({"added": 0, "removed": 0, "changed": 1}));
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use crate::support::*;
 
 on_both!(
+    headlines_of_one_pattern_stay_apart,
+    a_well_covered_story_does_not_draw_in_others,
     syndicated_copies_join_and_count_their_outlets,
     other_words_for_one_event_join_and_other_events_do_not,
     boilerplate_and_site_names_make_no_story,
@@ -86,4 +88,40 @@ async fn a_story_keeps_its_id_and_closes_after_three_quiet_days(world: &World) {
 
     world.advance(DAY * 3 + MINUTE).await;
     assert_ne!(world.index(&copies(title, 20..21)).await, [first]);
+}
+
+async fn stories_of(world: &World, titles: &[impl AsRef<str>]) -> Vec<String> {
+    let on_own_site = |title: &str| article(&format!("site{}.com", title.bytes().map(u32::from).sum::<u32>()), title);
+    world.index(&Vec::from_iter(titles.iter().map(|title| on_own_site(title.as_ref())))).await
+}
+
+async fn headlines_of_one_pattern_stay_apart(world: &World) {
+    for pair in [
+        ["Port congestion worsens in Rotterdam", "Port congestion worsens in Long Beach"],
+        ["Acme Corp announces acquisition of Widget Inc", "Acme Corp announces resignation of chief executive"],
+        ["Fed raises interest rates by quarter point", "ECB raises interest rates by quarter point"],
+        ["Senate passes climate bill", "Senate rejects climate bill"],
+        ["Oil prices rise after OPEC meeting", "Oil prices fall after OPEC meeting"],
+        [
+            "Wildfire forces thousands to evacuate homes - Greece",
+            "Wildfire forces thousands to evacuate homes - Canada",
+        ],
+        ["東京で大規模な地震が発生", "大阪で大規模な地震が発生"],
+    ] {
+        assert_eq!(distinct(&stories_of(world, &pair).await), 2, "{pair:?}");
+    }
+    let rising = [12, 31].map(|toll| format!("Death toll from Nepal landslide rises to {toll}"));
+    assert_eq!(distinct(&stories_of(world, &rising).await), 1);
+    stories_of(world, &["Fire Destroys Louvre Archives"]).await;
+    assert_eq!(world.search("q=louvre").await["total"], 1);
+}
+
+async fn a_well_covered_story_does_not_draw_in_others(world: &World) {
+    let wordings = ["erupts", "is erupting", "eruption begins", "erupts again"].into_iter().flat_map(|verb| {
+        ["town evacuated", "residents evacuated", "lava flows"]
+            .map(|end| format!("Iceland volcano {verb} near Grindavik, {end}"))
+    });
+    let covered = stories_of(world, &Vec::from_iter(wordings)).await;
+    let others = stories_of(world, &["Iceland elects new president", "Volcano erupts in Indonesia"]).await;
+    assert_eq!(distinct(&[&covered[..], &others].concat()), distinct(&covered) + 2);
 }

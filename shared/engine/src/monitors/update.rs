@@ -82,6 +82,7 @@ impl Api {
             definition.target = target;
             // Taking the lease away keeps a run in progress from committing what it saw of the old target.
             (state.seen, state.lease, state.findings, state.differing_runs) = Default::default();
+            (state.failures, state.failure_reported, state.cooldown) = Default::default();
             state.due = state.due.map(|_| self.context.now());
         }
         let (rules, options) =

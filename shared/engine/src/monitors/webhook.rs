@@ -1,6 +1,7 @@
 //! A monitor's webhook: its URL, its secret, the test event, and replay.
 
 use watchbell_domain::address::Purpose;
+use watchbell_domain::options::COOLDOWN_MAX;
 use watchbell_domain::problem::{Kind, Problem};
 use watchbell_domain::signature::SigningSecret;
 use watchbell_domain::time::{HOUR, Timestamp};
@@ -52,18 +53,18 @@ impl Api {
     /// It also switches a disabled webhook on, since that is the state that an outage leaves it in.
     pub async fn replay_monitor(&self, session: &Session, id: &str, since: Timestamp) -> Result<Replayed> {
         let enable = || async {
-            let MonitorRecords { definition, mut webhook, .. } = self.own_monitor(session, id).await?;
+            let MonitorRecords { mut webhook, .. } = self.own_monitor(session, id).await?;
             let receiver = webhook.receiver.as_mut().ok_or_else(no_webhook)?;
             if std::mem::take(&mut receiver.consecutive_failures) > 0 {
                 let mut write = Write::new(&self.context);
                 write.save(&mut webhook);
                 write.commit().await?;
             }
-            Ok((definition, webhook))
+            Ok(webhook)
         };
-        let (definition, webhook) = self.context.retrying(enable).await?;
+        let webhook = self.context.retrying(enable).await?;
         // A summary is given its id when the cooldown first suppresses something.
-        let horizon = Some(since - definition.options.cooldown().unwrap_or_default() - HOUR);
+        let horizon = Some(since - COOLDOWN_MAX - HOUR);
         self.context.replay(Replay { since, horizon, below: None }, &webhook).await
     }
 

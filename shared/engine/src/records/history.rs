@@ -6,6 +6,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use watchbell_domain::canonical::ContentHash;
+use watchbell_domain::chat::Labels;
 use watchbell_domain::delta::Delta;
 use watchbell_domain::id::DeliveryId;
 use watchbell_domain::matching::MatchedRule;
@@ -41,6 +42,8 @@ pub struct Run {
     pub unconfirmed: Option<Unconfirmed>,
     /// Its matches were left to a cooldown's summary, which is stored under this run and id.
     pub suppressed: Option<(u64, DeliveryId)>,
+    /// Only if it was suppressed: the titles that the summary will need.
+    pub labels: Labels,
 }
 
 /// A difference from the accepted result that does not count yet.
@@ -175,6 +178,7 @@ impl Streak {
                 events: vec![],
                 unconfirmed: None,
                 suppressed: None,
+                labels: Labels::new(),
             }
         })
     }

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 
 use serde_json::value::RawValue;
+use watchbell_domain::chat::Labels;
 use watchbell_domain::snapshot::Snapshot;
 
 use super::claim::Claim;
 use super::fetch::Fetched;
-use super::judge::labels;
+
 use super::{Cause, Committed, Outcome, Runner};
 use crate::billing::Payer;
 use crate::ports::table::CounterChange;
@@ -135,6 +136,7 @@ impl<'a> Draft<'a> {
             events: vec![],
             unconfirmed: None,
             suppressed: None,
+            labels: Labels::new(),
         };
         Self { write, definition: &claim.definition, state, run, events: vec![], snapshot: None }
     }
@@ -160,9 +162,7 @@ impl<'a> Draft<'a> {
             let event =
                 EventView::new(context.new_id(), event_type, self.run.finished_at, self.definition, &self.state);
             self.run.events.push(event.id.clone());
-            let compared =
-                self.snapshot.as_ref().zip(self.run.delta.as_ref()).filter(|_| webhook.chat_format().is_some());
-            let labels = compared.map(|(snapshot, delta)| labels(snapshot, delta)).unwrap_or_default();
+            let labels = webhook.chat_format().map(|_| self.labels()).unwrap_or_default();
             self.write.emit(event.about(&self.run, data), labels, self.run.seq, &webhook);
         }
         Ok(())

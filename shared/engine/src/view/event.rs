@@ -4,10 +4,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use watchbell_domain::delta::Summary;
+
 use watchbell_domain::id::{DeliveryId, MonitorId};
 use watchbell_domain::interval::Interval;
-use watchbell_domain::matching::MatchedRule;
+
 use watchbell_domain::served::Served;
 use watchbell_domain::time::Timestamp;
 
@@ -45,8 +45,8 @@ pub struct EventView<'a> {
     data: Option<&'a RawValue>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     data_omitted: bool,
-    /// Only in the `monitor.changed` that ends a cooldown. Its `run` and `delta` are the last suppressed run's, and its
-    /// `matched_rules` are those of all.
+    /// Only in the `monitor.changed` that ends a cooldown. Its `run` is the last that was suppressed, and its `delta` and
+    /// `matched_rules` are those of them all.
     #[serde(skip_serializing_if = "Option::is_none")]
     suppressed: Option<Suppressed>,
     /// Only in `monitor.paused`.
@@ -67,25 +67,11 @@ pub(crate) struct EventMonitor {
     paused_reason: Option<PausedReason>,
 }
 
-#[derive(Default, Serialize, JsonSchema)]
+#[derive(Serialize, JsonSchema)]
 pub(crate) struct Suppressed {
     pub runs: u64,
     pub from_seq: u64,
     pub to_seq: u64,
-    /// The sum of their deltas' summaries.
-    pub summary: Summary,
-}
-
-impl Suppressed {
-    pub fn count(&mut self, run: &Run) {
-        let (sum, own) = (&mut self.summary, run.delta.as_ref().map(|delta| delta.summary).unwrap_or_default());
-        *sum = Summary {
-            added: sum.added + own.added,
-            removed: sum.removed + own.removed,
-            changed: sum.changed + own.changed,
-        };
-        (self.runs, self.to_seq) = (self.runs + 1, self.to_seq.max(run.seq));
-    }
 }
 
 impl<'a> EventView<'a> {
@@ -130,8 +116,10 @@ impl<'a> EventView<'a> {
         Self { run: Some(run), ..self }
     }
 
-    pub(crate) fn summing_up(self, matched: &[MatchedRule], suppressed: Suppressed) -> Self {
-        Self { matched_rules: Some(matched.iter().map(Into::into).collect()), suppressed: Some(suppressed), ..self }
+    /// `all` is the last suppressed run, with the delta and the matches of them all.
+    pub(crate) fn summing_up(self, all: &Run, suppressed: Suppressed) -> Self {
+        let RunView { delta, matched_rules, .. } = RunView::new(&self.monitor.id, all);
+        Self { delta, matched_rules: Some(matched_rules), suppressed: Some(suppressed), ..self }
     }
 
     pub(crate) fn into_body(mut self) -> Vec<u8> {
