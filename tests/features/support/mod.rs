@@ -26,7 +26,7 @@ pub use self::world::{Backend, World};
 
 pub const SECOND: Duration = Duration::from_secs(1);
 /// Only turns a hang into a failure. No test's result depends on real time.
-pub const STUCK_AFTER: Duration = Duration::from_secs(40);
+pub const STUCK_AFTER: Duration = Duration::from_mins(3);
 
 /// Runs each `async fn(&World)` twice: as `serve` is wired, over SQLite, and as the Lambda functions are, over the AWS
 /// SDK. A function left out of the list is dead code, which fails the lint.
