@@ -176,7 +176,7 @@ def a_monitor_is_tested_and_deleted(stack, peer):
     assert monitor not in [item["pk"]["S"] for item in client("dynamodb").scan(TableName="Table")["Items"]]
 
 
-@journey()
+@journey(Gdelt="off")
 def lateness_shows_in_health_and_in_the_alarms_metric_until_it_is_made_up(stack, peer):
     stack.sign_up()
     make_overdue(stack.call("POST", "/watches", {"interval_minutes": 15})["id"], 800)
