@@ -29,7 +29,11 @@ pub(crate) fn key(item: &Value, hash: ShortHash, id_field: Option<&str>) -> Item
     }
 }
 
-pub(crate) fn id_text(item: &Value, path: &str) -> Option<CompactString> {
+pub fn has_usual_id(item: &Value) -> bool {
+    ID_FIELDS.iter().any(|path| id_text(item, path).is_some())
+}
+
+pub fn id_text(item: &Value, path: &str) -> Option<CompactString> {
     match field::find(item, path)? {
         Value::String(text) if !text.is_empty() => Some(text.into()),
         number @ Value::Number(_) => Some(canonical::to_string(number).into()),

@@ -5,6 +5,7 @@ pub mod backtest;
 pub mod canonical;
 pub mod chat;
 pub mod comparison;
+pub mod defaults;
 pub mod delta;
 pub mod field;
 pub mod findings;

@@ -10,6 +10,8 @@ use serde_json::{Map, Value};
 pub struct TargetRequest {
     pub source: Source,
     pub params: Params,
+    /// The URL that this endpoint was found from, which is only shown.
+    pub url: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use watchbell_domain::time::Timestamp;
 
 use crate::api::carried_size;
 use crate::billing::Payer;
-use crate::ports::catalogue::{Call, FetchError, Listing};
+use crate::ports::catalogue::{Answer, Call, FetchError, Listing};
 use crate::ports::clock::within;
 use crate::records::log::LogEntry;
 use crate::store::Write;
@@ -35,6 +35,10 @@ pub(crate) fn too_slow(deadline: Duration) -> Problem {
 
 pub(crate) fn put_off(cause: &str) -> Problem {
     Kind::Unavailable.because(format!("{cause}; nothing was recorded or charged, so try again"))
+}
+
+pub(crate) fn served_by(answer: &Answer) -> Result<&Served, Problem> {
+    answer.served.as_deref().ok_or_else(|| Kind::UpstreamError.because("the source sent no data"))
 }
 
 impl Api {
@@ -68,26 +72,43 @@ impl Api {
         request: TargetRequest,
         reply: impl FnOnce(&Target, Price, &Served) -> Result<T, Problem>,
     ) -> Result<Called<T>> {
-        let (context, catalogue, caller) = (&*self.context, &self.runner.catalogue, session.account.caller());
+        let (catalogue, caller) = (&self.runner.catalogue, session.account.caller());
         let target = catalogue.resolve(request, &caller).await?;
-        let (payer, price) =
-            (|| Payer::new(context, session.account.clone(), session.key.clone()), catalogue.price(&target).await?);
-        payer().await?.afford(price.max).map_err(|shortfall| shortfall.problem)?;
-
+        let price = catalogue.price(&target).await?;
         let call = Call { target: &target, caller: &caller, known: None, cached_since: Some(Timestamp::EPOCH) };
-        let answer = match within(&*context.clock, INLINE_DEADLINE, catalogue.fetch(call)).await {
-            Some(Ok(answer)) => answer,
-            Some(Err(FetchError::Failed(problem))) => return Err(problem.into()),
-            Some(Err(FetchError::PutOff(cause))) => return Err(put_off(&cause).into()),
-            None => return Err(too_slow(INLINE_DEADLINE).into()),
-        };
-        let served = answer.served.ok_or_else(|| Kind::UpstreamError.because("the source sent no data"))?;
-        let (credits, cached, failed_legs, data) =
-            (answer.credits, answer.cached, served.failed_legs(), reply(&target, price, &served)?);
-        drop(served);
+        let answer = self.fetch_inline(session, price.max, catalogue.fetch(call)).await?;
+        let data = reply(&target, price, served_by(&answer)?)?;
+        self.charge_for(session, id, &target, answer, data).await
+    }
 
+    /// Starts the fetch only if the caller can pay `dearest`.
+    pub(crate) async fn fetch_inline<T>(
+        &self,
+        session: &Session,
+        dearest: u64,
+        fetch: impl Future<Output = Result<T, FetchError>>,
+    ) -> Result<T> {
+        let payer = Payer::new(&self.context, session.account.clone(), session.key.clone()).await?;
+        payer.afford(dearest).map_err(|shortfall| shortfall.problem)?;
+        match within(&*self.context.clock, INLINE_DEADLINE, fetch).await {
+            Some(Ok(fetched)) => Ok(fetched),
+            Some(Err(FetchError::Failed(problem))) => Err(problem.into()),
+            Some(Err(FetchError::PutOff(cause))) => Err(put_off(&cause).into()),
+            None => Err(too_slow(INLINE_DEADLINE).into()),
+        }
+    }
+
+    pub(crate) async fn charge_for<T>(
+        &self,
+        session: &Session,
+        id: &RequestId,
+        target: &Target,
+        Answer { served, credits, cached, fetched_at, .. }: Answer,
+        data: T,
+    ) -> Result<Called<T>> {
+        let (context, failed_legs) = (&*self.context, served.map(|served| served.failed_legs()).unwrap_or_default());
         let charge = || async {
-            let payer = payer().await?;
+            let payer = Payer::new(context, session.account.clone(), session.key.clone()).await?;
             payer.afford(credits).map_err(|shortfall| shortfall.problem)?;
             let entry = LogEntry::new(id.clone(), context.now(), payer.key.id.clone(), &target.source, credits);
             let mut write = Write::new(context);
@@ -96,6 +117,6 @@ impl Api {
             Ok(payer.balance_after(context, credits).await)
         };
         let balance = context.retrying(charge).await?;
-        Ok(Called { data, failed_legs, credits, cached, age: context.now().since(answer.fetched_at), balance })
+        Ok(Called { data, failed_legs, credits, cached, age: context.now().since(fetched_at), balance })
     }
 }

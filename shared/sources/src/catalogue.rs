@@ -7,8 +7,9 @@ use async_trait::async_trait;
 use watchbell_domain::address::Purpose;
 use watchbell_domain::problem::Kind;
 use watchbell_domain::target::{Params, Price, Source, Target, TargetRequest};
+use watchbell_domain::time::Timestamp;
 use watchbell_engine::endpoints::EndpointSettings;
-use watchbell_engine::ports::catalogue::{Answer, Call, Caller, Catalogue, FetchError, Listing};
+use watchbell_engine::ports::catalogue::{Answer, Call, Caller, Catalogue, Detected, FetchError, Listing, Pasted};
 use watchbell_engine::ports::secrets::Secrets;
 use watchbell_engine::{Context, Result};
 use watchbell_outbound::Outbound;
@@ -23,6 +24,7 @@ use crate::param::Param;
 use crate::quota::Quotas;
 use crate::recipes::Recipe;
 use crate::registry::Registry;
+use crate::web::detection::format_of;
 
 pub struct Sources {
     pub(crate) registry: Registry,
@@ -77,7 +79,7 @@ impl Sources {
 
 #[async_trait]
 impl Catalogue for Sources {
-    async fn resolve(&self, TargetRequest { source, params }: TargetRequest, caller: &Caller) -> Result<Target> {
+    async fn resolve(&self, TargetRequest { source, params, url }: TargetRequest, caller: &Caller) -> Result<Target> {
         let endpoint = match (&source, Recipe::named(&source.to_string())) {
             (Source::Endpoint { platform, endpoint }, Err(_)) => self.registry.find(platform, endpoint).await?,
             (_, recipe) => return self.resolve_recipe(recipe?, params, caller).await,
@@ -86,7 +88,7 @@ impl Catalogue for Sources {
         let is_private = |name: &String| endpoint.params.iter().any(|param| param.name == *name && param.is_private());
         let (private, public) =
             params.0.into_iter().filter(|(_, value)| !value.is_null()).partition(|(name, _)| is_private(name));
-        Ok(Target { source, params: Params(public), private_params: Params(private), url: None })
+        Ok(Target { source, params: Params(public), private_params: Params(private), url })
     }
 
     async fn price(&self, target: &Target) -> Result<Price> {
@@ -111,6 +113,20 @@ impl Catalogue for Sources {
         };
         let args = Args::check(&source.to_string(), &endpoint.params, params.0.iter().chain(&private_params.0))?;
         self.fetch_endpoint(&endpoint, args, call).await
+    }
+
+    async fn candidates(&self, pasted: Pasted, caller: &Caller) -> Result<Vec<Target>> {
+        self.candidates_for(pasted, caller).await
+    }
+
+    async fn detect(&self, candidates: &[Target], caller: &Caller) -> Result<Detected, FetchError> {
+        match candidates {
+            [target] if format_of(target).is_none() => {
+                let call = Call { target, caller, known: None, cached_since: Some(Timestamp::EPOCH) };
+                Ok(Detected { target: target.clone(), answer: self.fetch(call).await?, title: None })
+            }
+            readers => self.detect_among(readers, caller).await,
+        }
     }
 
     async fn listings(&self) -> Result<Vec<Listing>> {

@@ -52,10 +52,14 @@ impl From<watchbell_engine::Error> for Stop {
 
 impl From<Failure> for Stop {
     fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Failed(cause) => upstream_error(cause).into(),
-            Failure::PutOff(cause) => Self::Error(FetchError::PutOff(cause.into())),
-        }
+        Self::Error(fetch_error(failure))
+    }
+}
+
+pub fn fetch_error(failure: Failure) -> FetchError {
+    match failure {
+        Failure::Failed(cause) => upstream_error(cause).into(),
+        Failure::PutOff(cause) => FetchError::PutOff(cause.into()),
     }
 }
 

@@ -26,9 +26,7 @@ pub struct Found {
 impl Link {
     /// Takes it with or without a scheme, and with the quotes, brackets or full stop of the text it was copied from.
     pub fn parse(pasted: &str) -> Option<Self> {
-        let text = pasted.rsplit("](").next()?.trim();
-        let text =
-            text.trim_start_matches(|c| "<([\"'`“‘«".contains(c)).trim_end_matches(|c| ">)]\"'`”’».,;!".contains(c));
+        let text = unwrapped(pasted);
         let text = &text.strip_prefix("git@").map_or(text.to_owned(), |remote| remote.replacen(':', "/", 1));
         let url = match text.split_once("://") {
             // Bluesky's own identifiers are not URLs that a parser takes, since their authority has colons.
@@ -58,6 +56,18 @@ impl Link {
     pub fn query(&self, name: &str) -> Option<String> {
         self.url.query_pairs().find(|(key, _)| key == name).map(|(_, value)| value.into_owned())
     }
+}
+
+fn unwrapped(pasted: &str) -> &str {
+    let text = pasted.rsplit("](").next().unwrap_or(pasted).trim();
+    text.trim_start_matches(|c| "<([\"'`“‘«".contains(c)).trim_end_matches(|c| ">)]\"'`”’».,;!".contains(c))
+}
+
+/// The address to fetch for a pasted link. One with nothing before it keeps its end, since a path may end in a bracket.
+pub fn web_address(pasted: &str) -> String {
+    let text = if pasted.trim().starts_with(char::is_alphanumeric) { pasted.trim() } else { unwrapped(pasted) };
+    let has_scheme = text.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(|c| c.is_ascii_alphabetic()));
+    if has_scheme { text.into() } else { format!("https://{}", text.trim_start_matches('/')) }
 }
 
 pub fn found(params: &[(&str, &str)]) -> Option<Found> {

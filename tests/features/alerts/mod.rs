@@ -9,3 +9,4 @@ mod recipes;
 mod recovery;
 mod rules;
 mod shaping;
+mod suggestion;

@@ -13,7 +13,7 @@ use watchbell_domain::served::Served;
 use watchbell_domain::target::{Params, Price, Target, TargetRequest};
 use watchbell_domain::time::Timestamp;
 use watchbell_engine::endpoints::EndpointSettings;
-use watchbell_engine::ports::catalogue::{Answer, Call, Caller, Catalogue, FetchError, Listing};
+use watchbell_engine::ports::catalogue::{Answer, Call, Caller, Catalogue, Detected, FetchError, Listing, Pasted};
 use watchbell_engine::ports::clock::Clock;
 use watchbell_engine::ports::queue::{Delayed, Queue, QueueError};
 use watchbell_engine::ports::sender::{Bus, Post, Sender, Sent};
@@ -196,10 +196,18 @@ impl Queue for Outside {
 impl Catalogue for Outside {
     async fn resolve(
         &self,
-        TargetRequest { source, params }: TargetRequest,
+        TargetRequest { source, params, url }: TargetRequest,
         _: &Caller,
     ) -> watchbell_engine::Result<Target> {
-        Ok(Target { source, params, private_params: Params::default(), url: None })
+        Ok(Target { source, params, private_params: Params::default(), url })
+    }
+
+    async fn candidates(&self, _: Pasted, _: &Caller) -> watchbell_engine::Result<Vec<Target>> {
+        unreachable!("the simulation pastes no URLs")
+    }
+
+    async fn detect(&self, _: &[Target], _: &Caller) -> Result<Detected, FetchError> {
+        unreachable!("the simulation pastes no URLs")
     }
 
     async fn price(&self, _: &Target) -> watchbell_engine::Result<Price> {

@@ -9,7 +9,7 @@ use watchbell_domain::canonical::ShortHash;
 use watchbell_domain::id::AccountId;
 use watchbell_domain::problem::Problem;
 use watchbell_domain::served::Served;
-use watchbell_domain::target::{Price, Source, Target, TargetRequest};
+use watchbell_domain::target::{Params, Price, Source, Target, TargetRequest};
 use watchbell_domain::time::Timestamp;
 
 use crate::Result;
@@ -24,6 +24,12 @@ pub trait Catalogue: Send + Sync {
     async fn price(&self, target: &Target) -> Result<Price>;
 
     async fn fetch(&self, call: Call<'_>) -> Result<Answer, FetchError>;
+
+    /// The targets that could watch a pasted URL, of which there is at least one. Nothing is charged.
+    async fn candidates(&self, pasted: Pasted, caller: &Caller) -> Result<Vec<Target>>;
+
+    /// Fetches once, and picks the candidate that suits the answer.
+    async fn detect(&self, candidates: &[Target], caller: &Caller) -> Result<Detected, FetchError>;
 
     async fn listings(&self) -> Result<Vec<Listing>>;
 
@@ -56,6 +62,43 @@ pub struct Answer {
     pub credits: u64,
     pub cached: bool,
     pub fetched_at: Timestamp,
+}
+
+pub struct Pasted {
+    pub url: String,
+    /// `None` leaves it to be found out.
+    pub format: Option<WebFormat>,
+    /// More parameters for the endpoint.
+    pub params: Params,
+}
+
+/// The ways to read a URL that no platform serves.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum WebFormat {
+    Json,
+    Feed,
+    Page,
+}
+
+impl WebFormat {
+    pub const ALL: [Self; 3] = [Self::Json, Self::Feed, Self::Page];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Json => "json",
+            Self::Feed => "feed",
+            Self::Page => "page",
+        }
+    }
+}
+
+pub struct Detected {
+    pub target: Target,
+    pub answer: Answer,
+    /// What the source calls itself, where its data does not say.
+    pub title: Option<String>,
 }
 
 /// Identifies one version of a source's raw answer.

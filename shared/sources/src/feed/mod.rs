@@ -12,6 +12,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use url::Url;
 use watchbell_domain::canonical::ShortHash;
+use watchbell_domain::json;
 use watchbell_domain::problem::Problem;
 use watchbell_outbound::Response;
 
@@ -45,16 +46,33 @@ pub fn read(response: &Response) -> Result<Vec<Entry>, Problem> {
     if !document.trim_start().starts_with('{') {
         return xml::read(&document, &response.url);
     }
-    let feed = watchbell_domain::json::parse(&document)
-        .map_err(|fault| upstream_error(format!("the feed is not usable JSON: {fault}")))?;
-    let is_feed = text(&feed["version"]).is_some_and(|version| version.contains("jsonfeed"));
+    let feed =
+        json::parse(&document).map_err(|fault| upstream_error(format!("the feed is not usable JSON: {fault}")))?;
     let items = required(
-        feed["items"].as_array().filter(|_| is_feed),
+        feed["items"].as_array().filter(|_| is_json_feed(&feed)),
         "JSON Feed version and items; web/json reads other JSON",
     )?;
     check_count(items.len())?;
     let base = base_within(&response.url, None);
     Ok(in_language(items.iter().map(|item| json_entry(item, &base)).collect(), text(&feed["language"])))
+}
+
+/// Whether the document says that it is one, sound or not.
+pub(crate) fn is_feed(document: &str) -> bool {
+    match document.trim_start().bytes().next() {
+        Some(b'{') => document.contains("jsonfeed") && json::parse(document).is_ok_and(|feed| is_json_feed(&feed)),
+        Some(b'[') => false,
+        _ => xml::root_of(document).is_some(),
+    }
+}
+
+pub(crate) fn title(response: &Response) -> Option<String> {
+    let document = read_markup(response);
+    json::parse(&document).map_or_else(|_| xml::title(&document), |feed| one_line(text(&feed["title"])?))
+}
+
+fn is_json_feed(feed: &Value) -> bool {
+    text(&feed["version"]).is_some_and(|version| version.contains("jsonfeed"))
 }
 
 fn json_entry(item: &Value, base: &Url) -> Entry {

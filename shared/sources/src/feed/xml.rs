@@ -17,19 +17,9 @@ const RSS_1: &str = "http://purl.org/rss/1.0/";
 const WRAPPERS: [&str; 3] = ["media:group", "media:community", "media:content"];
 
 pub fn read(document: &str, url: &Url) -> Result<Vec<Entry>, Problem> {
-    // Servers print warnings before the declaration.
-    let mut rest = &document[document.find("<?xml").filter(|at| *at < 4_096).unwrap_or(0)..];
-    let root = loop {
-        match next(&mut rest) {
-            Some(Event::Start(root))
-                if matches!(&*root.local_name().into_inner().to_lowercase(), "rss" | "feed" | "rdf") =>
-            {
-                break root;
-            }
-            Some(Event::Empty(root)) if matches!(root.local_name().into_inner(), "rss" | "feed") => return Ok(vec![]),
-            Some(Event::Start(_)) | None => return Err(not_a_feed()),
-            Some(_) => {}
-        }
+    let (root, mut rest) = match root_of(document).ok_or_else(not_a_feed)? {
+        (Event::Start(root), rest) => (root, rest),
+        _ => return Ok(vec![]),
     };
     let prefix = prefix_of(&root);
     let plain = |name: &str| name.strip_prefix(&prefix).unwrap_or(name).to_ascii_lowercase();
@@ -85,6 +75,41 @@ pub fn read(document: &str, url: &Url) -> Result<Vec<Entry>, Problem> {
     entries.extend(open.map(Draft::finish));
     let entries = super::in_language(entries, language.as_deref());
     if has_channel || !has_elements || !entries.is_empty() { Ok(entries) } else { Err(not_a_feed()) }
+}
+
+/// The opening tag and what follows it, if it is a feed's.
+pub fn root_of(document: &str) -> Option<(Event<'_>, &str)> {
+    // Servers print warnings before the declaration.
+    let mut rest = &document[document.find("<?xml").filter(|at| *at < 4_096).unwrap_or(0)..];
+    loop {
+        let event = next(&mut rest)?;
+        match &event {
+            Event::Start(root) => {
+                let is_feed = matches!(&*root.local_name().into_inner().to_lowercase(), "rss" | "feed" | "rdf");
+                return is_feed.then_some((event, rest));
+            }
+            Event::Empty(root) if matches!(root.local_name().into_inner(), "rss" | "feed") => {
+                return Some((event, rest));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The feed's own, which comes before its entries.
+pub fn title(document: &str) -> Option<String> {
+    let (_, mut rest) = root_of(document)?;
+    loop {
+        let Event::Start(start) = next(&mut rest)? else { continue };
+        match start.local_name().into_inner() {
+            "item" | "entry" => return None,
+            "title" => {
+                let (inner, _) = take_inner(rest, start.name().into_inner(), |_| false)?;
+                return one_line(&decode_html_entities(&inner.replace("<![CDATA[", "").replace("]]>", "")));
+            }
+            _ => {}
+        }
+    }
 }
 
 /// `None` at the end, or where the markup is beyond reading.

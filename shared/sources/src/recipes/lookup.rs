@@ -1,5 +1,7 @@
 //! `lookup`: finds the endpoint that serves what a URL shows.
 
+use std::sync::Arc;
+
 use watchbell_domain::problem::Kind;
 use watchbell_domain::target::{Params, Target};
 use watchbell_engine::ports::catalogue::{Call, Caller};
@@ -7,18 +9,26 @@ use watchbell_engine::{Error, Result};
 
 use crate::Sources;
 use crate::args::Args;
-use crate::link::Link;
+use crate::endpoint::Endpoint;
+use crate::link::{Found, Link};
 
 impl Sources {
-    pub(super) async fn look_up(&self, pasted: &str, caller: &Caller) -> Result<Target> {
+    /// By the URL's shape alone.
+    pub(crate) async fn recognise(&self, pasted: &str) -> Result<Option<(Arc<Endpoint>, Found)>> {
+        let (link, endpoints) = (Link::parse(pasted), self.registry.all().await?);
+        let matches =
+            endpoints.iter().filter_map(|endpoint| Some((endpoint.clone(), (endpoint.found_at)(link.as_ref()?)?)));
+        Ok(matches.min_by_key(|(_, found)| found.needs_proof))
+    }
+
+    pub(crate) async fn look_up(&self, pasted: &str, caller: &Caller) -> Result<Target> {
         let unsupported = || {
             let message = "url is not a page that any endpoint serves. Open a short or share link and use the address it leads to. \
                            Any other URL can be watched with web/page, web/feed or web/json";
             Error::from(Kind::UnsupportedUrl.because(message))
         };
-        let (link, endpoints) = (Link::parse(pasted).ok_or_else(unsupported)?, self.registry.all().await?);
-        let matches = endpoints.iter().filter_map(|endpoint| Some((endpoint, (endpoint.found_at)(&link)?)));
-        let (endpoint, found) = matches.min_by_key(|(_, found)| found.needs_proof).ok_or_else(unsupported)?;
+        let (endpoint, found) = self.recognise(pasted).await?.ok_or_else(unsupported)?;
+        let endpoint = &*endpoint;
         let args = Args::check("", &endpoint.params, found.params.0.iter()).map_err(|_| unsupported())?;
         (endpoint.check)(&args).map_err(|_| unsupported())?;
         self.check(endpoint, &found.params, caller).await?;

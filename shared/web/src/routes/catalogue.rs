@@ -110,7 +110,10 @@ async fn call(ask: Ask<Session, Map<String, Value>>) -> Result<Charged<ServedDat
         [platform, endpoint] => Source::Endpoint { platform: platform.clone(), endpoint: endpoint.clone() },
         _ => Source::Recipe("lookup".into()),
     };
-    let called = ask.api.call(&ask.caller, &ask.request_id, TargetRequest { source, params: Params(ask.query) }).await;
+    let called = ask
+        .api
+        .call(&ask.caller, &ask.request_id, TargetRequest { source, params: Params(ask.query), url: None })
+        .await;
     let Charged { data, call, balance } = called.map(Charged::from).map_err(|error| match error {
         // Here the endpoint is the path, so an unknown one is a missing route.
         Error::Refused(problem) if problem.kind == Kind::InvalidTarget => {

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
+use watchbell_domain::address::URL_BYTES_MAX;
 use watchbell_domain::chat::{Format, WebhookSettings};
 use watchbell_domain::interval::Interval;
 use watchbell_domain::options::Options;
@@ -143,6 +144,9 @@ struct TargetInput {
     recipe: Option<String>,
     #[schemars(with = "Option<Map<String, Value>>")]
     params: Option<Value>,
+    /// The URL that the endpoint was found from. It is only shown.
+    #[schemars(length(max = URL_BYTES_MAX))]
+    url: Option<String>,
 }
 
 impl TryFrom<TargetInput> for TargetRequest {
@@ -154,8 +158,12 @@ impl TryFrom<TargetInput> for TargetRequest {
             (None, None, Some(recipe)) => Source::Recipe(recipe),
             _ => return Err(Kind::InvalidTarget.because("target must have either platform and endpoint, or recipe")),
         };
+        if target.url.as_ref().is_some_and(|url| url.len() > URL_BYTES_MAX) {
+            return Err(Kind::InvalidTarget.because(format!("target.url must be at most {URL_BYTES_MAX} bytes long")));
+        }
         Ok(Self {
             source,
+            url: target.url,
             params: Params(
                 target
                     .params
