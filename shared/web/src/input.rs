@@ -70,6 +70,18 @@ impl<const MIN: u64, const MAX: u64, const IN_QUERY: bool> JsonSchema for Whole<
     inline_schema!({"type": "integer", "minimum": MIN, "maximum": MAX});
 }
 
+/// `true` or `false` in a query.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Flag {
+    False,
+    True,
+}
+
+impl JsonSchema for Flag {
+    inline_schema!({"type": "boolean"});
+}
+
 #[derive(Debug, Clone)]
 pub struct Name(pub String);
 
@@ -93,9 +105,9 @@ impl JsonSchema for Name {
 #[serde(deny_unknown_fields)]
 pub struct PageQuery<const SIZE: u64> {
     /// The `next` of the page before.
-    after: Option<String>,
+    pub after: Option<String>,
     /// How many to return. The default is the maximum.
-    limit: Option<Whole<1, SIZE, true>>,
+    pub limit: Option<Whole<1, SIZE, true>>,
 }
 
 impl<const SIZE: u64> PageQuery<SIZE> {

@@ -1,11 +1,15 @@
 //! What a caller can do with monitors.
 
 mod backtest;
+mod brief;
+mod chart;
 mod create;
 mod delete;
 mod export;
 mod history;
+mod list;
 mod preview;
+mod recent;
 mod runs;
 mod suggest;
 mod summary;
@@ -19,21 +23,23 @@ use watchbell_domain::id::MonitorId;
 use watchbell_domain::problem::{Kind, Problem};
 
 pub use self::backtest::BacktestResult;
+pub use self::chart::Chart;
 pub use self::create::NewMonitor;
 pub use self::export::{CHANGE_COLUMNS, Export, ExportFormat, ExportKind, ExportRequest, RUN_COLUMNS};
+pub use self::list::{ListRequest, MonitorList};
 pub use self::preview::Preview;
+pub use self::recent::Recent;
 pub use self::runs::ManualRun;
 pub use self::suggest::Suggestion;
 pub use self::timeseries::{SeriesRequest, TimeSeries};
 pub use self::update::{MonitorChanges, WebhookChange};
-use crate::api::{PAGE_BYTES, carried_size};
 use crate::ports::table::{CounterChange, Item, Key};
 use crate::records::account::ACTIVE_MONITORS;
 use crate::records::monitor::{Definition, State};
 use crate::records::webhook::Webhook;
 use crate::store::{Stored, Write, keys};
 use crate::view::MonitorView;
-use crate::{Api, Error, Page, PageRequest, Result, Session};
+use crate::{Api, Error, Result, Session};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -70,45 +76,9 @@ impl MonitorRecords {
     }
 }
 
-pub struct MonitorList {
-    pub page: Page<MonitorView>,
-    /// Monitors on this page whose records are damaged. They can still be deleted.
-    pub unreadable: Vec<MonitorId>,
-}
-
 impl Api {
     pub async fn monitor(&self, session: &Session, id: &str) -> Result<MonitorView> {
         self.view(self.own_monitor(session, id).await?).await
-    }
-
-    pub async fn monitors(&self, session: &Session, page: PageRequest) -> Result<MonitorList> {
-        let Page { items: ids, mut next } =
-            self.listed_ids(session.account.id.as_str(), "mon_", page, MonitorId::parse).await?;
-        let wanted: Vec<Key> = ids.iter().flat_map(MonitorRecords::keys).collect();
-        let mut items = self.context.table.get_many(&wanted).await?.into_iter();
-        let (mut views, mut unreadable, mut bytes) = (vec![], vec![], 0);
-        for id in ids {
-            match MonitorRecords::open(std::array::from_fn(|_| items.next().flatten())) {
-                Ok(Some(monitor)) => {
-                    // Only a request body makes a monitor large.
-                    bytes += monitor
-                        .definition
-                        .target
-                        .params
-                        .0
-                        .get("body")
-                        .map_or(0, |body| carried_size(body.to_string().as_bytes()));
-                    views.push(self.view(monitor).await?);
-                }
-                Ok(None) => {}
-                Err(_) => unreadable.push(id.clone()),
-            }
-            if bytes > PAGE_BYTES {
-                next = Some(id.to_string());
-                break;
-            }
-        }
-        Ok(MonitorList { page: Page { items: views, next }, unreadable })
     }
 
     /// Another account's monitor is refused exactly like one that does not exist, even if it is damaged.

@@ -16,6 +16,9 @@ use crate::store::{Stored, keys};
 use crate::view::{DeliveryView, RunView, RunWithDeliveries};
 use crate::{Api, Page, PageRequest, Result, Session};
 
+/// By [`json_size`], which guesses high.
+const BRIEF_PAGE_BYTES: usize = 64_000;
+
 pub struct ManualRun {
     pub run: RunWithDeliveries,
     /// The account's balance, if the run lowered it.
@@ -25,21 +28,31 @@ pub struct ManualRun {
 }
 
 impl Api {
-    pub async fn runs(&self, session: &Session, id: &str, page: PageRequest) -> Result<Page<RunWithDeliveries>> {
+    pub async fn runs(
+        &self,
+        session: &Session,
+        id: &str,
+        page: PageRequest,
+        brief: bool,
+    ) -> Result<Page<RunWithDeliveries>> {
         let MonitorRecords { definition, state, webhook } = self.own_monitor(session, id).await?;
         let after = page.after.map(|seq| seq.parse::<u64>().map_err(|_| bad_cursor())).transpose()?;
         let last = after.map_or(state.runs, |seq| seq.saturating_sub(1));
         let mut history = History::new(&self.context, &definition.id, &state, last, page.limit + 1);
         let (mut runs, mut bytes, mut next) = (Vec::<Run>::new(), 0, None);
-        while let Some(run) = history.next().await? {
+        let (mut abridged, bytes_max) = (vec![], if brief { BRIEF_PAGE_BYTES } else { PAGE_BYTES });
+        while let Some(mut run) = history.next().await? {
+            abridged.push(brief && run.abridge());
             bytes += json_size(&run);
-            if let Some(last) = runs.last().filter(|_| runs.len() == page.limit || bytes > PAGE_BYTES) {
+            if let Some(last) = runs.last().filter(|_| runs.len() == page.limit || bytes > bytes_max) {
                 next = Some(last.seq.to_string());
                 break;
             }
             runs.push(run);
         }
-        Ok(Page { items: self.with_deliveries(&definition.id, &webhook, &runs).await?, next })
+        let mut items = self.with_deliveries(&definition.id, &webhook, &runs).await?;
+        items.iter_mut().zip(abridged).for_each(|(run, abridged)| run.abridged = abridged);
+        Ok(Page { items, next })
     }
 
     pub async fn run_monitor(&self, session: &Session, id: &str, request: &RequestId) -> Result<ManualRun> {
@@ -76,7 +89,11 @@ impl Api {
         let view = |run: &Run| {
             let deliveries = found.by_ref().take(run.all_events().count()).flatten();
             let deliveries = deliveries.map(|item| Ok(DeliveryView::new(Stored::open(item)?, webhook)));
-            Ok(RunWithDeliveries { run: RunView::new(monitor, run), deliveries: deliveries.collect::<Result<_>>()? })
+            Ok(RunWithDeliveries {
+                run: RunView::new(monitor, run),
+                deliveries: deliveries.collect::<Result<_>>()?,
+                abridged: false,
+            })
         };
         runs.iter().map(view).collect()
     }
@@ -97,5 +114,6 @@ fn json_size(run: &Run) -> usize {
             let moves = delta.changed.iter().flat_map(|change| delta.moved(change));
             keys.map(|key| key.len() + 30).chain(moves.map(|(path, ..)| path.len() + 130))
         });
-    5_000 + matched.chain(delta).sum::<usize>()
+    let attempts = if run.all_events().next().is_some() { 4_400 } else { 0 };
+    600 + attempts + matched.chain(delta).sum::<usize>()
 }

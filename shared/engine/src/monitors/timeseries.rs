@@ -47,34 +47,52 @@ pub enum TimeSeries {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Point {
-    seq: u64,
+    pub(super) seq: u64,
     run_id: RunId,
-    at: Timestamp,
-    status: RunStatus,
-    value: Option<Number>,
+    pub(super) at: Timestamp,
+    pub(super) status: RunStatus,
+    pub(super) value: Option<Number>,
     items_with_value: u64,
     /// False when the value needed numbers that were never stored, or the run failed.
-    complete: bool,
+    pub(super) complete: bool,
+    #[serde(skip)]
+    pub(super) has_fired: bool,
 }
 
 impl Api {
     pub async fn time_series(&self, session: &Session, id: &str, request: SeriesRequest) -> Result<TimeSeries> {
         let (Definition { id: monitor_id, .. }, state, snapshot) =
             self.context.retrying(|| self.state_with_snapshot(session, id)).await?;
-        let Some(metric) = request.metric else {
+        let Some(metric) = request.metric.clone() else {
             let fields = snapshot.iter().flat_map(Snapshot::numeric_fields).take(METRICS_LISTED_MAX);
             let metrics = fields.chain([COUNT]).map(str::to_owned).collect();
             let items = snapshot.iter().flat_map(|snapshot| &snapshot.items).map(|item| item.key.to_string()).collect();
             return Ok(TimeSeries::Available { monitor_id, metrics, items });
         };
+        let (points, agg) = self.points(&monitor_id, &state, snapshot.as_ref(), &metric, &request).await?;
+        let values: Vec<_> =
+            points.iter().filter(|point| point.complete).filter_map(|point| point.value.as_ref()).collect();
+        let stats = Box::new(Stats::of(&values));
+        Ok(TimeSeries::Points { monitor_id, metric, item: request.item, agg, points, stats })
+    }
+
+    /// Oldest first, with the way in which items were folded.
+    pub(super) async fn points(
+        &self,
+        monitor_id: &MonitorId,
+        state: &State,
+        snapshot: Option<&Snapshot>,
+        metric: &str,
+        request: &SeriesRequest,
+    ) -> Result<(Vec<Point>, Option<Aggregate>)> {
         let (scope, agg) = match (&request.item, request.agg) {
             (Some(_), Some(_)) => return Err(Kind::InvalidParams.because("give item or agg, not both").into()),
             (Some(item), None) => (Scope::Item(item.into()), None),
             (None, agg) => (Scope::All(agg.unwrap_or_default()), Some(agg.unwrap_or_default())),
         };
 
-        let mut rewind = snapshot.as_ref().map(|snapshot| Rewind::new(snapshot, &metric, scope));
-        let mut history = History::new(&self.context, &monitor_id, &state, state.runs, request.limit);
+        let mut rewind = snapshot.map(|snapshot| Rewind::new(snapshot, metric, scope));
+        let mut history = History::new(&self.context, monitor_id, state, state.runs, request.limit);
         let (mut points, mut metric_in_history, mut item_in_history) = (vec![], false, false);
         while points.len() < request.limit
             && let Some(run) = history.next().await?
@@ -90,11 +108,11 @@ impl Api {
                 }
             }
             if let Some(delta) = &run.delta {
-                metric_in_history |= delta.fields.contains(&metric) || delta.gaps.covers(&metric);
+                metric_in_history |= delta.fields.iter().any(|field| field == metric) || delta.gaps.covers(metric);
                 item_in_history |= delta.is_truncated()
                     || request.item.as_ref().is_some_and(|item| delta.removed.iter().any(|key| key == item));
             }
-            let (Measure { value, items_with_value, complete }, run_id) = (measure, RunId::new(&monitor_id, run.seq));
+            let (Measure { value, items_with_value, complete }, run_id) = (measure, RunId::new(monitor_id, run.seq));
             points.push(Point {
                 seq: run.seq,
                 run_id,
@@ -103,18 +121,16 @@ impl Api {
                 value,
                 items_with_value,
                 complete,
+                has_fired: !run.matched.is_empty(),
             });
         }
-        if let Some(snapshot) = snapshot.as_ref().filter(|snapshot| !snapshot.items.is_empty()) {
-            let metric = Some(&*metric).filter(|_| !metric_in_history);
+        if let Some(snapshot) = snapshot.filter(|snapshot| !snapshot.items.is_empty()) {
+            let metric = Some(metric).filter(|_| !metric_in_history);
             check_known(snapshot, metric, request.item.as_deref().filter(|_| !item_in_history))?;
         }
 
         points.reverse();
-        let values: Vec<_> =
-            points.iter().filter(|point| point.complete).filter_map(|point| point.value.as_ref()).collect();
-        let stats = Box::new(Stats::of(&values));
-        Ok(TimeSeries::Points { monitor_id, metric, item: request.item, agg, points, stats })
+        Ok((points, agg))
     }
 
     /// A run that commits between the two reads would shift every value by one run, so the state is read on both sides.

@@ -13,7 +13,7 @@ use watchbell_domain::target::{Price, Source, Target};
 use watchbell_domain::time::Timestamp;
 
 use super::RuleView;
-use crate::monitors::Status;
+use crate::monitors::{Recent, Status};
 use crate::records::history::RunStatus;
 use crate::records::monitor::{Definition, PausedReason, State};
 use crate::records::webhook::{WEBHOOK_FAILURES_MAX, Webhook};
@@ -51,6 +51,9 @@ pub struct MonitorView {
     /// The key that pays for the runs.
     pub key_id: KeyId,
     pub created_at: Timestamp,
+    /// Only with `include=recent`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recent: Option<Recent>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -116,6 +119,7 @@ impl MonitorView {
             name: definition.name,
             key_id: definition.key,
             created_at: definition.created_at,
+            recent: None,
         }
     }
 

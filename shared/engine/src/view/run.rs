@@ -60,6 +60,9 @@ pub struct RunWithDeliveries {
     #[serde(flatten)]
     pub run: RunView,
     pub deliveries: Vec<DeliveryView>,
+    /// Only with `brief=true`: some of the run's entries were left out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub abridged: bool,
 }
 
 impl RunView {

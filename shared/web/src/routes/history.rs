@@ -10,13 +10,13 @@ use watchbell_domain::id::{MonitorId, RequestId};
 use watchbell_domain::problem::Kind;
 use watchbell_domain::series::Aggregate;
 use watchbell_engine::monitors::{
-    CHANGE_COLUMNS, Export, ExportFormat, ExportKind, ExportRequest, RUN_COLUMNS, SeriesRequest, TimeSeries,
+    CHANGE_COLUMNS, Chart, Export, ExportFormat, ExportKind, ExportRequest, RUN_COLUMNS, SeriesRequest, TimeSeries,
 };
 use watchbell_engine::view::RunWithDeliveries;
 use watchbell_engine::{Page, Result, Session};
 
 use crate::ask::Ask;
-use crate::input::{PageQuery, Whole};
+use crate::input::{Flag, PageQuery, Whole};
 use crate::reply::{Data, Envelope, JSON, Metadata, Reply, with_body};
 use crate::route::Route;
 
@@ -28,6 +28,8 @@ pub fn routes() -> Vec<Route> {
             .named("listRuns", "Runs with their deltas and deliveries, newest first"),
         Route::new(Method::GET, "/v1/monitors/{id}/timeseries", time_series)
             .named("getTimeSeries", "A metric over the runs, or the list of metrics"),
+        Route::new(Method::GET, "/v1/monitors/{id}/chart", chart)
+            .named("getChart", "A time series in few bytes, with the runs that alerted or failed"),
         Route::new(Method::GET, "/v1/monitors/{id}/export", export)
             .named("exportMonitor", "The runs or the recorded changes, as CSV or JSON, oldest first")
             .refusing(&[Kind::ExportTooLarge]),
@@ -41,15 +43,27 @@ struct RunList {
     next: Option<String>,
 }
 
-async fn runs(ask: Ask<Session, PageQuery<50>>) -> Result<Data<RunList>> {
-    let Page { items, next } = ask.api.runs(&ask.caller, ask.id(), ask.query.request()).await?;
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RunsQuery {
+    /// The `next` of the page before.
+    after: Option<String>,
+    /// How many to return. The default is the maximum.
+    limit: Option<Whole<1, 50, true>>,
+    /// Keeps the first few entries of each run, and the page small.
+    brief: Option<Flag>,
+}
+
+async fn runs(ask: Ask<Session, RunsQuery>) -> Result<Data<RunList>> {
+    let page = PageQuery { after: ask.query.after.clone(), limit: ask.query.limit }.request();
+    let Page { items, next } = ask.api.runs(&ask.caller, ask.id(), page, ask.query.brief == Some(Flag::True)).await?;
     Ok(Data(RunList { runs: items, next }))
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct SeriesQuery {
-    /// A numeric field's path, or `$count`. Without it, the answer lists the metrics and items.
+    /// A numeric field's path, or `$count`. Without it, a time series lists the metrics and items, and a chart picks one.
     metric: Option<String>,
     /// One item's key.
     item: Option<String>,
@@ -59,13 +73,19 @@ struct SeriesQuery {
     limit: Option<Whole<1, 1_000, true>>,
 }
 
+impl SeriesQuery {
+    fn request(&self) -> SeriesRequest {
+        let limit = self.limit.map_or(SERIES_RUNS_DEFAULT, |limit| limit.0) as usize;
+        SeriesRequest { metric: self.metric.clone(), item: self.item.clone(), agg: self.agg, limit }
+    }
+}
+
 async fn time_series(ask: Ask<Session, SeriesQuery>) -> Result<Data<TimeSeries>> {
-    let (SeriesQuery { metric, item, agg, limit }, id) = (&ask.query, ask.id());
-    let limit = limit.map_or(SERIES_RUNS_DEFAULT, |limit| limit.0) as usize;
-    ask.api
-        .time_series(&ask.caller, id, SeriesRequest { metric: metric.clone(), item: item.clone(), agg: *agg, limit })
-        .await
-        .map(Data)
+    ask.api.time_series(&ask.caller, ask.id(), ask.query.request()).await.map(Data)
+}
+
+async fn chart(ask: Ask<Session, SeriesQuery>) -> Result<Data<Chart>> {
+    ask.api.chart(&ask.caller, ask.id(), ask.query.request()).await.map(Data)
 }
 
 type Seq = Whole<1, 9_999_999_999, true>;

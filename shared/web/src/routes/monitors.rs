@@ -2,16 +2,17 @@
 
 use axum::http::Method;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use watchbell_domain::id::MonitorId;
 use watchbell_domain::problem::Kind;
+use watchbell_engine::monitors::ListRequest;
 use watchbell_engine::view::{DeliveryView, MonitorView, RunWithDeliveries};
 use watchbell_engine::{Replayed, Result, Session};
 
 use super::monitor_input::{ChangeBody, CreateBody};
 use crate::ask::{Ask, NoQuery};
 use crate::body::Repeatable;
-use crate::input::{PageQuery, Since};
+use crate::input::{Name, PageQuery, Since, Whole};
 use crate::reply::{CallMetadata, Charged, Created, Data, Deleted};
 use crate::route::Route;
 
@@ -61,17 +62,50 @@ struct MonitorList {
     unreadable: Vec<MonitorId>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ListQuery {
+    /// The `next` of the page before.
+    after: Option<String>,
+    /// How many to return. The default is the maximum.
+    limit: Option<Whole<1, 100, true>>,
+    /// `recent` adds each monitor's health, last change and latest runs.
+    include: Option<Include>,
+    /// Words that the name or the target must all hold. A page looks at 1,000 monitors, so it can be empty and have a `next`.
+    search: Option<Name>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ReadQuery {
+    /// `recent` adds its health, last change and latest runs.
+    include: Option<Include>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+enum Include {
+    Recent,
+}
+
 async fn create(ask: Ask<Session, NoQuery, Repeatable<CreateBody>>) -> Result<Created<MonitorView>> {
     ask.api.create_monitor(&ask.caller, ask.body.0.try_into()?, ask.body.1).await.map(Created)
 }
 
-async fn list(ask: Ask<Session, PageQuery<100>>) -> Result<Data<MonitorList>> {
-    let list = ask.api.monitors(&ask.caller, ask.query.request()).await?;
+async fn list(ask: Ask<Session, ListQuery>) -> Result<Data<MonitorList>> {
+    let ListQuery { after, limit, include, search } = ask.query;
+    let page = PageQuery { after, limit }.request();
+    let request = ListRequest { page, with_recent: include.is_some(), search: search.map(|search| search.0) };
+    let list = ask.api.monitors(&ask.caller, request).await?;
     Ok(Data(MonitorList { monitors: list.page.items, next: list.page.next, unreadable: list.unreadable }))
 }
 
-async fn read(ask: Ask<Session>) -> Result<Data<MonitorView>> {
-    ask.api.monitor(&ask.caller, ask.id()).await.map(Data)
+async fn read(ask: Ask<Session, ReadQuery>) -> Result<Data<MonitorView>> {
+    match ask.query.include {
+        Some(Include::Recent) => ask.api.monitor_with_recent(&ask.caller, ask.id()).await.map(Data),
+        None => ask.api.monitor(&ask.caller, ask.id()).await.map(Data),
+    }
 }
 
 async fn change(ask: Ask<Session, NoQuery, ChangeBody>) -> Result<Data<MonitorView>> {
