@@ -11,8 +11,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 import events
 import loopback
-from conftest import BINARY
 from journeys import TITLE, post_articles
+from served import BINARY
 from stack import Stack
 
 WATCH_TOOLS = {"create_watch", "list_watches", "get_watch", "delete_watch", "watch_events"}

@@ -8,6 +8,7 @@ on_both!(
     a_chart_of_a_list_follows_the_item_nearest_its_threshold,
     a_backtest_can_list_only_its_latest_runs,
     watches_can_be_listed_a_few_at_a_time,
+    a_brief_suggestion_cuts_its_items,
 );
 
 fn list(items: u32, n: u32) -> Value {
@@ -80,4 +81,15 @@ async fn watches_can_be_listed_a_few_at_a_time(world: &World) {
     assert_eq!((each(&page["watches"], "/label"), &page["count"]), (json!(["second"]), &json!(2)));
     let rest = world.user.get(&format!("/watches?after={}", page["next_after"].as_str().unwrap())).await.json();
     assert_eq!(each(&rest["watches"], "/label"), json!(["first"]));
+}
+
+async fn a_brief_suggestion_cuts_its_items(world: &World) {
+    let item =
+        |id: u32| json!({"id": id, "text": "word ".repeat(2_000), "numbers": vec![1_000_000; id as usize * 1_000]});
+    world.source.set("/long", (0..9).map(item).collect::<Value>());
+    let body = json!({"url": world.source.url("/long")});
+    let suggestion = world.user.post("/v1/monitors/suggest?brief=true", body).await.data();
+    let items = suggestion["items"].as_array().unwrap();
+    assert_eq!((items.len(), &suggestion["count"], &items[1]["data"]), (8, &json!(9), &Value::Null));
+    assert!((600..=701).contains(&items[0]["data"]["text"].as_str().unwrap().chars().count()));
 }

@@ -10,6 +10,7 @@ mod aws_adapters;
 mod brief;
 mod capacity;
 mod changes;
+mod console;
 mod credits;
 mod deletion;
 mod export;

@@ -2,6 +2,7 @@
 
 mod ask;
 mod body;
+mod console;
 mod input;
 pub mod mcp;
 mod openapi;
@@ -39,6 +40,7 @@ pub fn router(api: Arc<Api>, secrets: Arc<dyn Secrets>) -> Router {
     );
     let with_mcp = routes.clone().route("/mcp", mcp::route(routes.with_state(app.clone())));
     with_mcp
+        .merge(console::routes())
         .method_not_allowed_fallback(refuse(Kind::MethodNotAllowed, "this route does not take this method"))
         .with_state(app)
 }

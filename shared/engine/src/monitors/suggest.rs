@@ -20,7 +20,7 @@ pub struct Suggestion {
     interval: Interval,
     rules: Vec<RuleView>,
     #[serde(flatten)]
-    preview: Preview,
+    pub preview: Preview,
 }
 
 impl Api {
