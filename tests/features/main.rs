@@ -13,6 +13,7 @@ mod changes;
 mod console;
 mod credits;
 mod deletion;
+mod event_feed;
 mod export;
 mod faults;
 mod feeds;

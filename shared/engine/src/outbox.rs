@@ -32,6 +32,7 @@ impl Write<'_> {
 
     fn deliver(&mut self, event: &Key, mut delivery: Delivery, webhook: &Webhook, wait: Duration) -> Option<Due> {
         let now = delivery.created_at;
+        self.unlogged_events.push(event.clone());
         if self.context.options.events_to_bus {
             self.schedule(keys::bus_delivery_of(event), &delivery, now);
         }

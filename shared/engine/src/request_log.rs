@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use watchbell_domain::id::{AccountId, RequestId, Stamp};
+use watchbell_domain::id::{AccountId, KeyId, RequestId, Stamp};
 use watchbell_domain::time::DAY;
 
 use crate::api::bad_cursor;
@@ -24,10 +24,22 @@ const KEPT_FOR: Duration = DAY.saturating_mul(35);
 const SETTLED_AFTER: Duration = Duration::from_secs(120);
 
 impl Write<'_> {
-    pub(crate) fn log(&mut self, account: &AccountId, entries: Vec<LogEntry>, is_receipt: bool) {
+    /// The last entry names the events that this write has so far.
+    pub(crate) fn log(&mut self, account: &AccountId, mut entries: Vec<LogEntry>, is_receipt: bool) {
+        if let Some(last) = entries.last_mut() {
+            last.events.append(&mut self.unlogged_events);
+        }
         let item = self.context.open_log_item();
         self.log_as(&item, account, entries, is_receipt);
         self.open_log_items.push(item);
+    }
+
+    /// For events that come without a request or a charge.
+    pub(crate) fn log_events(&mut self, account: &AccountId, key: &KeyId) {
+        if !self.unlogged_events.is_empty() {
+            let entry = LogEntry::new(self.context.new_id(), self.context.now(), key.clone(), "", 0);
+            self.log(account, vec![entry], false);
+        }
     }
 
     fn log_as(&mut self, item: &RequestId, account: &AccountId, entries: Vec<LogEntry>, is_receipt: bool) {
@@ -131,6 +143,7 @@ impl Api {
         let mut items = vec![];
         while let Some(item) = scan.next().await? {
             let Stored { record: mut entries, key, .. } = Stored::<Vec<LogEntry>>::open(item)?;
+            entries.retain(LogEntry::is_request);
             entries.sort_by(|a, b| a.id.cmp(&b.id));
             if let Some((_, left)) = cursor.as_ref().filter(|(item, _)| item.as_str() == key.sort) {
                 entries.truncate(*left);

@@ -126,7 +126,7 @@ impl Context {
             } else {
                 current.get_or_insert_with(|| settled.clone())
             };
-            item.record.into_iter().for_each(|entry| tally.count(entry));
+            item.record.into_iter().filter(LogEntry::is_request).for_each(|entry| tally.count(entry));
         }
         Ok((current.unwrap_or_else(|| settled.clone()), settled_items))
     }

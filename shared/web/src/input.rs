@@ -128,7 +128,10 @@ impl JsonBody for Since {}
 
 impl Since {
     pub fn time(&self) -> Result<Timestamp, Problem> {
-        Moment::parse(self.since.trim())
-            .ok_or_else(|| Kind::InvalidParams.because(format!("since must be {}", Moment::FORMS)))
+        since_time(&self.since)
     }
+}
+
+pub fn since_time(text: &str) -> Result<Timestamp, Problem> {
+    Moment::parse(text.trim()).ok_or_else(|| Kind::InvalidParams.because(format!("since must be {}", Moment::FORMS)))
 }

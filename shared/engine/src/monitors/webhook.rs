@@ -25,6 +25,7 @@ impl Api {
                 Kind::WebhookDisabled
                     .because("the webhook was switched off after repeated failures; PATCH webhook.url to switch it on")
             })?;
+            write.log_events(&definition.account, &definition.record.key);
             write.commit().await.map(|()| (due, webhook))
         };
         let (due, webhook) = self.context.retrying(store_event).await?;

@@ -6,6 +6,8 @@ use watchbell_domain::news::watch::WatchId;
 use watchbell_domain::problem::Kind;
 use watchbell_domain::time::Timestamp;
 
+use crate::ports::table::Key;
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct LogEntry {
     pub id: RequestId,
@@ -20,6 +22,9 @@ pub struct LogEntry {
     /// The part of `credits` that did not fit the balance or the key's limit.
     pub overage: u64,
     pub watch: Option<WatchId>,
+    /// The events that were written with it, for the account's feed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<Key>,
 }
 
 impl LogEntry {
@@ -35,7 +40,13 @@ impl LogEntry {
             error: None,
             overage: 0,
             watch: None,
+            events: vec![],
         }
+    }
+
+    /// One without a source is there only to name events.
+    pub fn is_request(&self) -> bool {
+        !self.source.is_empty()
     }
 }
 

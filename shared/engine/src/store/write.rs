@@ -26,11 +26,20 @@ pub struct Write<'a> {
     to_queue: Vec<Due>,
     /// Held until the write has ended.
     pub open_log_items: Vec<Arc<RequestId>>,
+    /// The events that no log entry names yet.
+    pub unlogged_events: Vec<Key>,
 }
 
 impl<'a> Write<'a> {
     pub fn new(context: &'a Context) -> Self {
-        Self { context, ahead: vec![], actions: vec![], to_queue: vec![], open_log_items: vec![] }
+        Self {
+            context,
+            ahead: vec![],
+            actions: vec![],
+            to_queue: vec![],
+            open_log_items: vec![],
+            unlogged_events: vec![],
+        }
     }
 
     /// The item is returned for its due time or expiry to be set.

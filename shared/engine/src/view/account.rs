@@ -122,7 +122,7 @@ pub struct RequestView {
 }
 
 impl From<LogEntry> for RequestView {
-    fn from(LogEntry { id, at, key, source, run, credits, cached, error, overage, watch }: LogEntry) -> Self {
+    fn from(LogEntry { id, at, key, source, run, credits, cached, error, overage, watch, .. }: LogEntry) -> Self {
         let run_id = run.as_ref().map(|(monitor, seq)| RunId::new(monitor, *seq));
         let monitor_id = run.map(|(monitor, _)| monitor);
         Self {

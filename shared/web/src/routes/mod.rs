@@ -5,6 +5,7 @@ mod admin;
 mod admin_endpoints;
 mod admin_news;
 pub mod catalogue;
+mod events;
 mod history;
 mod monitor_input;
 mod monitors;
@@ -20,6 +21,7 @@ pub fn all() -> Vec<Route> {
         monitors::routes(),
         trials::routes(),
         history::routes(),
+        events::routes(),
         catalogue::routes(),
         watches::routes(),
         stories::routes(),
