@@ -10,11 +10,12 @@ use anyhow::{Context, Result, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Deserialize;
-use tokio::runtime::Runtime;
-use watchbell_client::{Client, Method};
+use watchbell_client::{Call, Method};
 use watchbell_news::gkg;
 
 use crate::connection::Connection;
+use crate::remote::Remote;
+use crate::terminal::{note, one_line, say};
 
 /// Well within the route's limits, and within Lambda's once the body is escaped.
 const BATCH_BYTES: usize = 2_500_000;
@@ -49,8 +50,7 @@ struct LineError {
 
 /// One file on its way to the server.
 struct Upload<'a> {
-    runtime: &'a Runtime,
-    client: &'a Client,
+    remote: &'a Remote,
     body: Vec<u8>,
     /// The line in the file of each line in the body.
     lines: Vec<usize>,
@@ -58,8 +58,7 @@ struct Upload<'a> {
 }
 
 pub fn run(Args { files, connection }: Args) -> Result<()> {
-    let client = connection.required_client()?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let remote = Remote::new(connection.required_client()?)?;
     let size = |path: &PathBuf| {
         path.metadata().map(|file| file.len()).with_context(|| format!("cannot read {}", path.display()))
     };
@@ -68,15 +67,14 @@ pub fn run(Args { files, connection }: Args) -> Result<()> {
 
     let mut failures = 0;
     for path in &files {
-        let mut upload =
-            Upload { runtime: &runtime, client: &client, body: vec![], lines: vec![], so_far: Outcome::default() };
+        let mut upload = Upload { remote: &remote, body: vec![], lines: vec![], so_far: Outcome::default() };
         let sent = upload.file(path, &bar).with_context(|| path.display().to_string());
         bar.suspend(|| upload.so_far.report(path));
         match sent {
             Ok(()) => failures += usize::from(upload.so_far.added + upload.so_far.repeated == 0),
             Err(error) if error.is::<watchbell_client::ClientError>() => return Err(error),
             Err(error) => {
-                bar.suspend(|| eprintln!("{error:#}"));
+                bar.suspend(|| note(format!("{error:#}")));
                 failures += 1;
             }
         }
@@ -142,15 +140,10 @@ impl Upload<'_> {
         if self.lines.is_empty() {
             return Ok(());
         }
-        let (body, lines) = (bytes::Bytes::from(std::mem::take(&mut self.body)), std::mem::take(&mut self.lines));
-        let mut waits = RETRY_WAITS.into_iter();
-        let mut outcome: Outcome = loop {
-            match (self.runtime.block_on(self.client.data(Method::POST, "/admin/articles", body.clone())), waits.next())
-            {
-                (Err(error), Some(wait)) if error.may_pass() => std::thread::sleep(wait),
-                (outcome, _) => break outcome?,
-            }
-        };
+        let (body, lines) = (std::mem::take(&mut self.body), std::mem::take(&mut self.lines));
+        let call =
+            Call { is_repeatable: true, waits: &RETRY_WAITS, ..Call::new(Method::POST, "/admin/articles", body) };
+        let mut outcome: Outcome = serde_json::from_value(self.remote.call(&call)?)?;
         for error in &mut outcome.errors {
             error.line = lines.get(error.line.wrapping_sub(1)).copied().unwrap_or_default();
         }
@@ -172,19 +165,15 @@ impl Outcome {
 
     fn report(&self, path: &Path) {
         let (Self { added, repeated, skipped, errors, ignored_fields }, path) = (self, path.display());
-        errors.iter().for_each(|LineError { line, message }| eprintln!("{path}:{line}: {}", printable(message)));
+        errors.iter().for_each(|LineError { line, message }| note(format!("{path}:{line}: {}", one_line(message))));
         if *skipped > errors.len() {
-            eprintln!("{path}: and {} more bad rows", skipped - errors.len());
+            note(format!("{path}: and {} more bad rows", skipped - errors.len()));
         }
         if !ignored_fields.is_empty() {
-            let names = Vec::from_iter(ignored_fields.iter().map(|name| printable(name)));
-            eprintln!("{path}: these fields are not indexed: {}", names.join(", "));
+            let names = Vec::from_iter(ignored_fields.iter().map(|name| one_line(name)));
+            note(format!("{path}: these fields are not indexed: {}", names.join(", ")));
         }
-        println!("{path}: {added} added, {repeated} already indexed, {skipped} skipped");
+        // The other files are sent even if nobody reads this.
+        drop(say(format!("{path}: {added} added, {repeated} already indexed, {skipped} skipped")));
     }
-}
-
-/// A file's own text must not steer the terminal.
-fn printable(text: &str) -> String {
-    text.replace(char::is_control, " ")
 }

@@ -18,9 +18,10 @@ use watchbell_app::{Adapters, Assembly, EnvironmentSecrets, Host, Settings, Syst
 use watchbell_engine::ports::secrets::ADMIN_TOKEN;
 use watchbell_local::{MemoryQueue, SqliteTable};
 
-use crate::background;
+use crate::account::console_link;
 use crate::credentials::Credentials;
 use crate::data_folder::DataFolder;
+use crate::{background, snapshot};
 
 /// How long work in hand may take to finish at shutdown. What is cut off is taken up at the next start.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(3);
@@ -52,12 +53,13 @@ async fn serve(args: Args) -> Result<()> {
     let (folder, clock) = (DataFolder::at(args.data)?, Arc::new(SystemClock));
     folder.prepare()?;
     let table = SqliteTable::open(&folder.database(), clock.clone())
+        .map(Arc::new)
         .with_context(|| format!("cannot open {}", folder.database().display()))?;
     let listener =
         TcpListener::bind(&args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
 
     let (queue, secrets) = (Arc::new(MemoryQueue::new(clock.clone())), EnvironmentSecrets::read());
-    let adapters = Adapters { table: Arc::new(table), queue: queue.clone(), clock, network: Arc::new(SystemNetwork) };
+    let adapters = Adapters { table: table.clone(), queue: queue.clone(), clock, network: Arc::new(SystemNetwork) };
     let assembly = Assembly::new(settings, Host::OneMachine, adapters);
     let segments = folder.segments();
     let index = assembly.news_index(Box::new(move || watchbell_local::open_folder(&segments)));
@@ -77,7 +79,9 @@ async fn serve(args: Args) -> Result<()> {
         let task = requests.spawn(next.run(request));
         async { task.await.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response()) }
     });
-    let router = watchbell_web::router(api, Arc::new(secrets.or(ADMIN_TOKEN, &credentials.admin_token))).layer(detach);
+    let secrets = Arc::new(secrets.or(ADMIN_TOKEN, &credentials.admin_token));
+    let backup = watchbell_web::for_operator(snapshot::routes(table, folder.0.clone())?, api.clone(), secrets.clone());
+    let router = watchbell_web::router(api, secrets).merge(backup).layer(detach);
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     tokio::select! {
         stopped = tokio::spawn(axum::serve(listener, router).into_future()) => stopped??,
@@ -107,18 +111,25 @@ fn greeting(
 ) -> String {
     let (file, listening) = (folder.credentials(), format!("Watchbell is listening on {url}\n"));
     if !are_new {
-        return format!("{listening}Your API key and admin token are in {}\n", file.display());
+        return format!(
+            "{listening}The console is at {}, and `watchbell console` prints a link that signs you in\n\
+             Your API key and admin token are in {}\n",
+            console_link(url, None),
+            file.display()
+        );
     }
     let admin_token = if token_is_set { format!("(from {ADMIN_TOKEN})") } else { admin_token.clone() };
+    let console = console_link(url, Some(api_key));
     let target = r#"{"platform": "github", "endpoint": "repo", "params": {"owner": "rust-lang", "repo": "rust"}}"#;
     format!(
         "{listening}
+  Console:      {console}
   API key:      {api_key}
   Admin token:  {admin_token}
 
 They are printed only this once, and saved in {}
 
-Watch a repository:
+Watch something from the console, or with `watchbell add URL`, or through the API:
 
   curl {url}/v1/monitors \\
     -H 'x-api-key: {api_key}' \\

@@ -10,7 +10,7 @@ use crate::rule::{Movement, Rule};
 use crate::served::Served;
 use crate::target::{Source, Target};
 
-const REMEMBER_DAYS: u32 = 30;
+pub const REMEMBER_DAYS: u32 = 30;
 /// How far a count must drift from its last alert.
 const DRIFT_PERCENT: &str = "5";
 const RULES_OF_A_KIND_MAX: usize = 3;

@@ -17,7 +17,7 @@ use watchbell_outbound::Outbound;
 use crate::GdeltSettings;
 use crate::feeds::Feed;
 use crate::ingest::{Batch, OpenStories};
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, SHELF};
 use crate::segment::{Segments, Unreadable};
 use crate::upkeep::Sweep;
 use crate::version::Version;
@@ -49,9 +49,9 @@ impl NewsIndex {
             outbound,
             gdelt,
             segments: Segments::new(objects),
-            manifests: Shelf::new(context.clone(), "news"),
-            sweeps: Shelf::new(context.clone(), "news"),
-            queries: Shelf::new(context.clone(), "news"),
+            manifests: Shelf::new(context.clone(), SHELF),
+            sweeps: Shelf::new(context.clone(), SHELF),
+            queries: Shelf::new(context.clone(), SHELF),
             feeds: Shelf::new(context.clone(), "feeds"),
             query_noted_at: AtomicI64::new(0),
             open_stories: Mutex::default(),

@@ -18,3 +18,4 @@ mod version;
 
 pub use self::gdelt::{GdeltSettings, Polling, gkg};
 pub use self::index::{NewsIndex, Objects};
+pub use self::manifest::segment_files;

@@ -1,13 +1,16 @@
 //! The one record that says what the index holds. Every change to the index is a conditional write of it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use watchbell_domain::time::Timestamp;
-use watchbell_engine::Result;
+use watchbell_engine::{Context, Result, Shelf};
 
 use crate::NewsIndex;
 use crate::gdelt::Cursors;
 use crate::segment::Segment;
 
+pub const SHELF: &str = "news";
 const NAME: &str = "manifest";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +35,12 @@ impl Manifest {
     pub fn segments_from(&self, article: u64) -> &[Segment] {
         &self.segments[self.segments.partition_point(|segment| segment.end() <= article)..]
     }
+}
+
+/// The names of the objects that make up the index in this table, for a backup.
+pub async fn segment_files(context: Arc<Context>) -> Result<Vec<String>> {
+    let manifest: Manifest = Shelf::new(context, SHELF).get(NAME).await?.unwrap_or_default();
+    Ok(manifest.segments.iter().map(|segment| segment.name.path().to_string()).collect())
 }
 
 impl NewsIndex {

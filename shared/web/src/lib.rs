@@ -15,16 +15,30 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
+use axum::middleware::{self, Next};
 use watchbell_domain::problem::Kind;
 use watchbell_engine::Api;
 use watchbell_engine::ports::secrets::Secrets;
 
+use crate::ask::{Caller, Operator};
 use crate::reply::Errors;
 
 #[derive(Clone)]
 pub(crate) struct App {
     pub api: Arc<Api>,
     pub secrets: Arc<dyn Secrets>,
+}
+
+/// Puts routes that only one kind of host has behind the admin token.
+pub fn for_operator(routes: Router, api: Arc<Api>, secrets: Arc<dyn Secrets>) -> Router {
+    let admit = async |State(app): State<App>, request: Request, next: Next| {
+        let (parts, body) = request.into_parts();
+        match Operator::identify(&app, &parts).await {
+            Ok(Operator) => next.run(Request::from_parts(parts, body)).await,
+            Err(error) => Errors::at(parts.uri.path()).respond(error, app.api.new_request_id()),
+        }
+    };
+    routes.route_layer(middleware::from_fn_with_state(App { api, secrets }, admit))
 }
 
 pub fn router(api: Arc<Api>, secrets: Arc<dyn Secrets>) -> Router {

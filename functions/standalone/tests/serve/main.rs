@@ -3,6 +3,7 @@
 // Helpers outside `#[test]` functions unwrap too.
 #![allow(clippy::unwrap_used)]
 
+mod commands;
 mod ingest;
 mod peer;
 mod process;
@@ -58,6 +59,7 @@ async fn the_first_start_prints_a_key_and_a_request_that_works() {
 
     let settings = [("WATCHBELL_UPSTREAM_BASE", &*peer.origin), ("WATCHBELL_ADMIN_TOKEN", "chosen")];
     let mut again = Server::start(&folder, &settings);
+    assert!(again.greeting.contains(&format!("{}/console,", again.credential("url"))));
     assert!(again.credential("api_key") == server.credential("api_key") && !again.greeting.contains("wb_"));
     for (token, works) in [("chosen", true), (server.credential("admin_token"), false)] {
         assert_eq!(data(again.request(Method::GET, "/admin/accounts").bearer_auth(token)).await.is_some(), works);

@@ -16,17 +16,29 @@ pub struct Server {
 }
 
 pub fn command(data: &Path) -> Command {
+    command_at(data, "127.0.0.1:0")
+}
+
+fn command_at(data: &Path, address: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_watchbell"));
-    command.args(["serve", "--listen", "127.0.0.1:0", "--data"]).arg(data).env_clear();
+    command.args(["serve", "--listen", address, "--data"]).arg(data).env_clear();
     command
 }
 
 impl Server {
     /// Its log goes to `log` beside the data folder.
     pub fn start(data: &Path, settings: &[(&str, &str)]) -> Self {
+        Self::start_at(data, "127.0.0.1:0", settings)
+    }
+
+    pub fn start_at(data: &Path, url: &str, settings: &[(&str, &str)]) -> Self {
         let log = std::fs::File::options().create(true).append(true).open(data.with_file_name("log")).unwrap();
-        let mut child =
-            command(data).envs(settings.iter().copied()).stdout(Stdio::piped()).stderr(log).spawn().unwrap();
+        let mut child = command_at(data, url.trim_start_matches("http://"))
+            .envs(settings.iter().copied())
+            .stdout(Stdio::piped())
+            .stderr(log)
+            .spawn()
+            .unwrap();
         let (mut output, mut greeting) = (BufReader::new(child.stdout.take().unwrap()), String::new());
         while !greeting.contains("-d '") && !greeting.contains(" are in ") {
             assert_ne!(output.read_line(&mut greeting).unwrap(), 0, "the server did not start");

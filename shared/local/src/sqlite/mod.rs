@@ -1,5 +1,6 @@
 //! The table port over SQLite. One thread owns the connection, and commits all waiting writes with one sync.
 
+mod copy;
 mod reads;
 mod schema;
 mod writes;

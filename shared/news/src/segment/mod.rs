@@ -63,7 +63,7 @@ impl Segment {
 }
 
 impl Name {
-    fn path(self) -> object_store::path::Path {
+    pub fn path(self) -> object_store::path::Path {
         format!("{:x}-{:x}.segment", self.made_at.millis(), self.random).into()
     }
 
