@@ -6,7 +6,7 @@ use clap_complete::Shell;
 
 use crate::connection::Connection;
 use crate::monitors::{actions, add, edit, export, list, show, webhook};
-use crate::remote::Connected;
+use crate::remote::{Connected, Group};
 use crate::{account, admin, backup, ingest, mcp, serve, stories, tail, terminal, watches};
 
 const AFTER_HELP: &str = "\
@@ -54,17 +54,17 @@ enum Command {
     /// Write a monitor's runs or changes as CSV or JSON
     Export(Connected<export::Args>),
     /// Test a monitor's webhook, send it what it missed, or replace its secret
-    Webhook(Connected<webhook::Args>),
+    Webhook(Connected<Group<webhook::Command>>),
     /// Print the events of monitors and watches as they happen
     Tail(Connected<tail::Args>),
     /// Follow news stories
-    Watch(Box<Connected<watches::Args>>),
+    Watch(Box<Connected<Group<watches::Command>>>),
     /// Search news stories
     Stories(Connected<stories::Args>),
     /// Show your balance, limits and use
     Account(Connected<account::Args>),
     /// Manage accounts, credits, keys, news feeds and endpoints, with the admin token
-    Admin(Box<Connected<admin::Args>>),
+    Admin(Box<Connected<Group<admin::Command>>>),
     /// Copy this machine's data, also while it is served
     Backup(backup::Args),
     /// Send files of news articles to a running server

@@ -21,6 +21,13 @@ pub struct Connected<T: clap::Args> {
     json: bool,
 }
 
+/// The arguments of a command that only gathers others.
+#[derive(clap::Args)]
+pub struct Group<C: clap::Subcommand> {
+    #[command(subcommand)]
+    pub command: C,
+}
+
 impl<T: clap::Args> Connected<T> {
     pub fn run(self, command: fn(&Remote, T) -> Result<()>) -> Result<()> {
         command(&Remote { wants_json: self.json, ..Remote::new(self.connection.required_client()?)? }, self.args)

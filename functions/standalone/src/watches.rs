@@ -7,19 +7,13 @@ use watchbell_domain::options::duration;
 
 use crate::flags::{self, WebhookFlags};
 use crate::names::the_one_named;
-use crate::remote::{Remote, given};
+use crate::remote::{Group, Remote, given};
 use crate::stories::Query;
 use crate::terminal::words::{self, pairs, when};
 use crate::terminal::{details, list, table, text};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// Save a story query, to be told of new and growing stories
     Add(NewWatch),
     /// List watches
@@ -52,14 +46,14 @@ enum Command {
 }
 
 #[derive(clap::Args)]
-struct Named {
+pub struct Named {
     /// Its id or label
     watch: String,
 }
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").args(["words", "filter"]).required(true).multiple(true))]
-struct NewWatch {
+pub struct NewWatch {
     #[command(flatten)]
     query: Query,
     /// Its name in your lists
@@ -78,7 +72,7 @@ struct NewWatch {
     webhook: WebhookFlags,
 }
 
-pub fn run(remote: &Remote, Args { command }: Args) -> Result<()> {
+pub fn run(remote: &Remote, Group { command }: Group<Command>) -> Result<()> {
     let path_of = |named: Named| find(remote, &named.watch).map(|id| format!("/watches/{id}"));
     match command {
         Command::Add(watch) => remote.print(&remote.post_once("/watches", watch.body()?)?, described),

@@ -9,16 +9,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::account::described;
-use crate::remote::Remote;
-
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
+use crate::remote::{Group, Remote};
 
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// List, make and change accounts
     #[command(subcommand)]
     Accounts(accounts::Command),
@@ -40,7 +34,7 @@ enum Command {
     Endpoints(endpoints::Command),
 }
 
-pub fn run(remote: &Remote, Args { command }: Args) -> Result<()> {
+pub fn run(remote: &Remote, Group { command }: Group<Command>) -> Result<()> {
     match command {
         Command::Accounts(command) => accounts::run(remote, command),
         Command::Credits { account, amount } => {

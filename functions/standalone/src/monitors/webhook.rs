@@ -7,17 +7,11 @@ use super::actions::One;
 use super::path_of;
 use crate::failure::Exit;
 use crate::flags;
-use crate::remote::Remote;
+use crate::remote::{Group, Remote};
 use crate::terminal::{details, text, words};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    command: Command,
-}
-
 #[derive(clap::Subcommand)]
-enum Command {
+pub enum Command {
     /// Send a test event
     Test(One),
     /// Switch the webhook on, and send again the events that it missed
@@ -32,7 +26,7 @@ enum Command {
     Rotate(One),
 }
 
-pub fn run(remote: &Remote, Args { command }: Args) -> Result<()> {
+pub fn run(remote: &Remote, Group { command }: Group<Command>) -> Result<()> {
     let post =
         |one: One, action, body| remote.post(&format!("{}/webhook/{action}", path_of(remote, &one.monitor)?), body);
     match command {
