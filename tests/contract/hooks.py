@@ -29,6 +29,9 @@ def before_call(context, case, kwargs):
     case.query = confine(case.query)
     if isinstance(case.body, dict | bytes):
         case.body = confine(case.body)
+    # This route takes a bare host too, so any text could name one.
+    if case.path.endswith("/suggest") and isinstance(case.body, dict) and isinstance(case.body.get("url"), str):
+        case.body["url"] = KNOWN["url"]
     known = next((ids for prefix, ids in KNOWN["ids"].items() if case.path.startswith(prefix)), None)
     if known and case.path_parameters and case.method.upper() != "DELETE":
         choice = zlib.crc32(repr(case.path_parameters).encode()) % (len(known) + 1)
