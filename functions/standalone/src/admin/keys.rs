@@ -3,6 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 use watchbell_client::Method;
+use watchbell_domain::id;
 
 use super::accounts::path_of;
 use crate::account::described_key;
@@ -42,7 +43,7 @@ pub enum Command {
 #[derive(clap::Args)]
 pub struct KeyId {
     /// Its id, key_…, and not the key itself
-    #[arg(value_name = "KEY_ID", value_parser = flags::id)]
+    #[arg(value_name = "KEY_ID", value_parser = key_id)]
     id: String,
 }
 
@@ -79,6 +80,11 @@ impl Settings {
         self.credit_limit.into_iter().for_each(|limit| body["credit_limit"] = limit);
         body
     }
+}
+
+/// A key that was pasted by mistake must not end up in a URL, which a gateway logs.
+fn key_id(text: &str) -> Result<String, &'static str> {
+    id::KeyId::parse(text).map(|id| id.to_string()).ok_or("it must be an id that `watchbell admin keys list` shows")
 }
 
 fn listed(keys: &Value) -> String {

@@ -30,6 +30,7 @@ fn an_operator_gives_someone_an_account_credits_and_a_key() {
         [&changed["credit_limit"], &changed["overage"], &changed["name"]],
         [&json!(null), &json!(false), &json!("till")]
     );
+    desk.run(&["admin", "keys", "revoke", secret]).fails(2, &["keys list"]);
     desk.run(&["admin", "keys", "revoke", id]).says(&["revoked"]);
     assert!(!desk.run(&["admin", "keys", "list", "shop"]).says(&[id, "revoked"]).contains(secret));
     as_shop(&["list"]).fails(4, &["WATCHBELL_API_KEY"]);

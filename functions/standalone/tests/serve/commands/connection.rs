@@ -84,6 +84,20 @@ fn the_saved_key_goes_to_no_other_server() {
     Outcome::of(watchbell(&["list", "--data"]).arg(desk.path("none"))).fails(3, &["no server is known"]);
 }
 
+/// Only there does `SSL_CERT_FILE` choose the roots.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_servers_certificate_is_verified() {
+    let desk = Desk::new();
+    let [(trusted, pem), (unknown, _)] =
+        [(); 2].map(|()| desk.runtime.block_on(crate::peer::Peer::start_with_tls("127.0.0.1")));
+    std::fs::write(desk.path("roots.pem"), pem).unwrap();
+    for (peer, words) in [(trusted, "answered HTTP 404"), (unknown, "invalid peer certificate")] {
+        Outcome::of(desk.command(&["list", "--url", &peer.origin]).env("SSL_CERT_FILE", "roots.pem"))
+            .fails(3, &[words]);
+    }
+}
+
 #[test]
 fn a_closed_pipe_ends_a_command_quietly_and_after_its_work() {
     let desk = Desk::new();
