@@ -21,7 +21,7 @@ def test_each_row_says_what_changed_and_how_the_monitor_is(world, page, api):
     expected = {
         "Stars": (["stars: 1,200 → 1,500, +25.00 %", "Alert", "Healthy"], "stars from 1,000 to 1,500"),
         "Posts": (["New: Post 1", "2 more"], "1 change in the last 2 runs"),
-        "Broken": ([error, "Failing"], "0 changes in the last 2 runs"),
+        "Broken": ([error[1:], "Failing"], "0 changes in the last 2 runs"),
         "Resting": (["No change", "Paused"], "0 changes in the last 1 run"),
     }
     for name, (texts, sparkline) in expected.items():

@@ -47,13 +47,13 @@ def test_a_list_is_charted_as_a_whole_or_by_item_and_long_runs_unfold(world, pag
 
 def test_text_is_shown_as_a_diff_and_quiet_runs_share_a_line(world, page):
     terms = [{"text": "A line that stays.\n" * 20 + f"Refunds within {days} days.\n"} for days in (30, 14)]
-    monitor = world.monitor(terms[0], *[terms[1]] * 54, rules=[{"on": "text_change", "field": "text"}])
+    monitor = world.monitor(terms[0], *[None] * 14, *[terms[1]] * 21, rules=[{"on": "text_change", "field": "text"}])
     world.open(monitor["page"])
     runs = world.card("Runs")
-    expect(runs.get_by_role("listitem")).to_contain_text("No change in 50 runs")
+    expect(runs.get_by_role("listitem").first).to_contain_text("No change in 20 runs")
     expect(world.card("Chart")).to_have_count(0)
     world.button("Show older runs").click()
-    expect(runs).to_contain_text("No change in 53 runs")
+    expect(runs.get_by_role("listitem").last).to_contain_text("Baseline")
     expect(runs.locator("del")).to_have_text("Refunds within 30 days.")
     expect(runs.locator("ins")).to_have_text("Refunds within 14 days.")
     expect(runs.locator("mark")).to_have_text(["30", "14"])
@@ -170,3 +170,34 @@ def test_every_form_of_rule_and_option_survives_the_editor(world, page):
     world.expect_toast("Saved")
     saved = world.saved(monitor)
     assert (saved["rules"], saved["options"]) == (rules[:-1], options | {"cooldown": "6h"})
+
+
+def test_text_fields_are_fetched_for_picking_and_a_notice_names_its_rule(world, page):
+    monitor = world.monitor({"price": 120, "state": "open"}, rules=[OVER_100])
+    world.open(monitor["page"])
+    expect(page.get_by_text("The rule “price rises above 100” was already met")).to_be_visible()
+    page.get_by_role("link", name="Edit").click()
+    world.button("Fetch them all, for 1 credit").click()
+    world.button("Alert on state").click()
+    world.button("Save").click()
+    expect(world.card("Alert when").get_by_role("listitem")).to_have_text(["price rises above 100", "state changes"])
+
+
+def test_a_source_that_moved_is_replaced(world, page):
+    monitor = world.monitor({"price": 1}, None, rules=[OVER_100])
+    world.open(monitor["page"])
+    page.get_by_role("link", name="Change source").click()
+    expect(world.field("URL to monitor")).to_have_value(world.peer.origin + monitor["path"])
+    moved = world.serve("/moved", {"price": 2})
+    world.paste(moved)
+    world.button("Use this source").click()
+    expect(page.get_by_role("link", name="/moved")).to_be_visible()
+    saved = world.saved(monitor)
+    assert (saved["target"]["params"], saved["rules"]) == ({"url": moved}, [OVER_100])
+
+
+def test_extreme_numbers_keep_their_digits_and_break_no_chart(world, page):
+    numbers = ["1e400", "-1e308", "1e308", "1e-320", "12345678901234567890", "12345678901234567891"]
+    world.open(world.monitor(*[f'{{"n": {number}}}' for number in numbers])["page"])
+    expect(world.card("Runs")).to_contain_text("12345678901234567890 → 12345678901234567891")
+    expect(world.card("Chart").locator("path.line")).to_have_attribute("d", re.compile(r"^M[\d.,L]+$"))

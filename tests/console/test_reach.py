@@ -83,7 +83,9 @@ def test_every_page_fits_a_phone_and_names_its_controls(world, page, api):
     def check(last_to_load):
         expect(page.locator(last_to_load).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, page.url
-        unnamed = re.findall(r"- (?:button|link|textbox|combobox|checkbox|spinbutton|img)(?::|$)", snapshot(), re.MULTILINE)
+        unnamed = re.findall(
+            r"- (?:button|link|textbox|combobox|checkbox|spinbutton|img)(?::|$)", snapshot(), re.MULTILINE
+        )
         assert unnamed == [], page.url
 
     def snapshot():

@@ -4,6 +4,7 @@ use crate::support::*;
 
 on_both!(
     brief_runs_keep_their_first_entries_and_real_counts,
+    brief_runs_step_over_a_long_calm,
     a_chart_picks_its_metric_and_marks_alerts_and_failures,
     a_chart_of_a_list_follows_the_item_nearest_its_threshold,
     a_backtest_can_list_only_its_latest_runs,
@@ -31,6 +32,17 @@ async fn brief_runs_keep_their_first_entries_and_real_counts(world: &World) {
     let all = world.user.all(&monitor.route("/runs?brief=true"), "runs").await;
     assert_eq!((all.len(), all[20].get("abridged")), (21, None));
     assert_eq!(monitor.get("/runs?brief=false").await.data()["runs"][0].get("abridged"), None);
+}
+
+async fn brief_runs_step_over_a_long_calm(world: &World) {
+    let monitor = world.monitor(json!({"n": 0}), json!({})).await;
+    for n in [1; 40].into_iter().chain([2; 4]) {
+        monitor.sees(json!({"n": n})).await;
+    }
+    for limit in [3, 50] {
+        let runs = world.user.all(&monitor.route(&format!("/runs?brief=true&limit={limit}")), "runs").await;
+        assert_eq!(each(&runs, "/seq"), json!([45, 43, 42, 41, 3, 2, 1]), "{limit}");
+    }
 }
 
 async fn a_chart_picks_its_metric_and_marks_alerts_and_failures(world: &World) {
@@ -92,4 +104,6 @@ async fn a_brief_suggestion_cuts_its_items(world: &World) {
     let items = suggestion["items"].as_array().unwrap();
     assert_eq!((items.len(), &suggestion["count"], &items[1]["data"]), (8, &json!(9), &Value::Null));
     assert!((600..=701).contains(&items[0]["data"]["text"].as_str().unwrap().chars().count()));
+    let preview = world.user.post("/v1/monitors/preview?brief=true", json!({"target": suggestion["target"]})).await;
+    assert_eq!(preview.data()["items"], suggestion["items"]);
 }

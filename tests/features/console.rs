@@ -19,7 +19,7 @@ async fn the_page_names_two_assets_that_can_be_cached_for_good() {
         bytes += asset.text().len();
     }
     // The rest of a page's 200 KB is for its data.
-    assert!(bytes < 110_000, "{bytes}");
+    assert!(bytes < 120_000, "{bytes}");
     assert_eq!(visitor.get("/console/0000000000000000.js").await.status, 404);
 }
 

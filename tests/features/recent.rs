@@ -45,12 +45,13 @@ async fn a_row_has_the_last_change_in_words_and_a_trend(world: &World) {
 
 async fn each_kind_of_change_is_worded(world: &World) {
     let posts = |count: u32| (0..count).map(|n| json!({"id": n, "title": format!("Post {n}")})).collect::<Value>();
-    let page = |last: &str| json!({"text": format!("{}{last}", "A line that stays.\n".repeat(20))});
+    let page = |last: &str| json!({"title": "Shop", "text": format!("{}{last}", "A line that stays.\n".repeat(20))});
     let (text, never) = (json!({"on": "text_change", "field": "text"}), json!({"on": "new_items", "min_count": 99}));
     let cases = [
         (json!({"on": "new_items"}), posts(1), posts(9), ("New: Post 1", 7, true)),
         (never, posts(9), posts(1), ("Gone: id=1", 7, false)),
         (text.clone(), page("Open\n"), page("Closed\n"), ("text: “Open” → “Closed”", 0, true)),
+        (text.clone(), page("We open at 9 é\n"), page("We open at 9 è\n"), ("text: “…9 é” → “…9 è”", 0, true)),
         (text, page(""), page("Sold out\n"), ("text: added “Sold out”", 0, true)),
         (json!({"on": "any_change"}), json!({"a": "x"}), json!({"a": "y"}), ("The content changed", 0, true)),
     ];

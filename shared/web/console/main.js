@@ -8,6 +8,7 @@ import { editMonitorPage } from "./monitors/edit_page.js";
 import { monitorsPage } from "./monitors/list_page.js";
 import { monitorPage } from "./monitors/monitor_page.js";
 import { newMonitorPage } from "./monitors/new_page.js";
+import { sourcePage } from "./monitors/source_page.js";
 import { buildShell } from "./shell.js";
 import { signInByLink, signInPage, takeLinkedKey } from "./sign_in.js";
 import { button } from "./ui/controls.js";
@@ -27,6 +28,7 @@ const ROUTES = [
   [/^monitors\/new$/, newMonitorPage],
   [/^monitors\/(mon_[\w-]+)$/, monitorPage],
   [/^monitors\/(mon_[\w-]+)\/edit$/, editMonitorPage],
+  [/^monitors\/(mon_[\w-]+)\/source$/, sourcePage],
   [/^watches$/, watchesPage],
   [/^watches\/new$/, newWatchPage],
   [/^watches\/(w-[\w-]+)$/, watchPage],

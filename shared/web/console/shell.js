@@ -6,7 +6,11 @@ import { button } from "./ui/controls.js";
 import { icon } from "./ui/icons.js";
 import { toasts } from "./ui/notes.js";
 
-const SECTIONS = [["monitors", "#/", "Monitors"], ["watches", "#/watches", "Watches"], ["usage", "#/usage", "Usage"]];
+const SECTIONS = [
+  ["monitors", "#/", "Monitors"],
+  ["watches", "#/watches", "Watches"],
+  ["usage", "#/usage", "Usage"],
+];
 
 /** @param {() => void} signOut */
 export function buildShell(signOut) {

@@ -6,7 +6,7 @@ import { recall, remember } from "./lib/storage.js";
 import { checkbox, field, form, submitButton } from "./ui/controls.js";
 import { ask } from "./ui/dialog.js";
 import { icon } from "./ui/icons.js";
-import { report } from "./ui/notes.js";
+import { report, toast } from "./ui/notes.js";
 
 /** @param {() => void} signedIn @returns {Page} */
 export function signInPage(signedIn) {
@@ -18,9 +18,26 @@ export function signInPage(signedIn) {
     remember("key", key, stay.box.checked);
     signedIn();
   };
-  const hint = [h("code", {}, "watchbell serve"), " prints a link that signs you in. On a shared server, its operator makes you a key."];
-  const head = h("header", {}, icon("bell"), h("h1", {}, "Sign in to Watchbell"), h("p", "subtitle", "Tell me when it changes."));
-  return { title: "Sign in", content: h("div", "sign-in", head, form("card stack", submit, field("API key", input, hint), stay.node, submitButton("Sign in"))) };
+  const hint = [
+    h("code", {}, "watchbell serve"),
+    " prints a link that signs you in. On a shared server, its operator makes you a key.",
+  ];
+  const head = h(
+    "header",
+    {},
+    icon("bell"),
+    h("h1", {}, "Sign in to Watchbell"),
+    h("p", "subtitle", "Tell me when it changes."),
+  );
+  return {
+    title: "Sign in",
+    content: h(
+      "div",
+      "sign-in",
+      head,
+      form("card stack", submit, field("API key", input, hint), stay.node, submitButton("Sign in")),
+    ),
+  };
 }
 
 /** Takes the key out of the address, and so out of the tab's history. */
@@ -37,7 +54,9 @@ export async function signInByLink(key) {
   try {
     const offered = await accountOf(key);
     const current = currentKey && (await accountOf(currentKey).catch(nullIfRefused));
-    if (!current || (await askToSwitch(current, offered))) remember("key", key);
+    if (current && !(await askToSwitch(current, offered))) return;
+    remember("key", key);
+    toast(`Signed in to the account “${offered.name ?? offered.id}”`);
   } catch (error) {
     report(error instanceof Refusal ? new Error(`The link did not sign you in. ${error.message}`) : error);
   }

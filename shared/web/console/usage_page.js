@@ -3,10 +3,11 @@
 import { api } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { counted, formatNumber } from "./lib/numbers.js";
+import { spelled } from "./lib/text.js";
 import { DAY, formatTime, parseTime } from "./lib/time.js";
 import { select } from "./ui/controls.js";
 import { card, facts, pageHead, table, tableRow } from "./ui/layout.js";
-import { pill, spelled } from "./ui/notes.js";
+import { pill } from "./ui/notes.js";
 import { paged } from "./ui/paging.js";
 import { plot } from "./ui/plot.js";
 
@@ -23,8 +24,15 @@ export async function usagePage({ signal }) {
   const [account, first] = await Promise.all([api("GET", "account", { signal }), load()]);
   const rows = h("tbody");
   const more = paged(first, load, (requests) => rows.append(...requests.map(requestRow)), "Show older requests");
-  const log = first.items.length ? [table(["When", "Call", "Result", "Credits"], rows), more] : h("p", "empty", "Runs and priced calls will be listed here.");
-  const content = [pageHead("Usage", account.name ?? account.id), usageFigures(account), usageByDay(account.usage_by_day), card("Request log", null, log)];
+  const log = first.items.length
+    ? [table(["When", "Call", "Result", "Credits"], rows), more]
+    : h("p", "empty", "Runs and priced calls will be listed here.");
+  const content = [
+    pageHead("Usage", `Account: ${account.name ?? account.id}`),
+    usageFigures(account),
+    usageByDay(account.usage_by_day),
+    card("Request log", null, log),
+  ];
   return { title: "Usage", content };
 }
 
@@ -36,7 +44,7 @@ function usageFigures({ credits_remaining: balance, key, active_monitors, monito
   return facts(
     [
       ["Credits left", balance === null ? "Unmetered" : formatNumber(balance)],
-      ["This key, this month", [outOf(key.credits_used, key.credit_limit), overage]],
+      ["Used by this key this month", [outOf(key.credits_used, key.credit_limit), overage]],
       ["Active monitors", outOf(active_monitors, monitor_limit)],
       ["Watches", outOf(watches, watch_limit)],
     ],
@@ -46,10 +54,25 @@ function usageFigures({ credits_remaining: balance, key, active_monitors, monito
 
 /** @param {UsageDay[]} usage */
 function usageByDay(usage) {
-  const measure = select([["credits", "Credits"], ["requests", "Requests"]], "credits", { "aria-label": "Measure" });
-  const range = select([["30", "30 days"], ["90", "90 days"]], "30", { "aria-label": "Range" });
+  const measure = select(
+    [
+      ["credits", "Credits"],
+      ["requests", "Requests"],
+    ],
+    "credits",
+    { "aria-label": "Measure" },
+  );
+  const range = select(
+    [
+      ["30", "30 days"],
+      ["90", "90 days"],
+    ],
+    "30",
+    { "aria-label": "Range" },
+  );
   const body = h("div");
-  const timeLabel = (/** @type {number} */ time) => new Date(time).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
+  const timeLabel = (/** @type {number} */ time) =>
+    new Date(time).toLocaleDateString(undefined, { month: "short", day: "numeric", timeZone: "UTC" });
   const draw = () => {
     const [today, days] = [Math.floor(Date.now() / DAY), Number(range.value)];
     const points = Array.from({ length: days }, (_, at) => {
@@ -69,5 +92,10 @@ function usageByDay(usage) {
 function requestRow({ at, endpoint, monitor_id, watch_id, credits_charged, cached, error_type }) {
   const href = monitor_id ? `#/monitors/${monitor_id}` : watch_id && `#/watches/${watch_id}`;
   const result = error_type ? pill("bad", spelled(error_type)) : cached ? "Cached" : "Done";
-  return tableRow(formatTime(parseTime(at)), href ? h("a", { href }, endpoint) : endpoint, result, formatNumber(credits_charged));
+  return tableRow(
+    formatTime(parseTime(at)),
+    href ? h("a", { href }, endpoint) : endpoint,
+    result,
+    formatNumber(credits_charged),
+  );
 }

@@ -3,6 +3,7 @@
 use watchbell_domain::chat::gist_of;
 use watchbell_domain::delta::Delta;
 use watchbell_domain::id::MonitorId;
+use watchbell_domain::identity::RECORD_KEY;
 
 use crate::records::history::Run;
 use crate::view::RunView;
@@ -34,7 +35,9 @@ impl Run {
         let unlisted: usize = unlisted.map(|change| change.moves.len().saturating_sub(MOVES_KEPT)).sum();
         let tells_delta = self.matched.iter().all(|matched| matched.items.is_empty());
         self.abridge();
-        let (gist, more) = gist_of(&serde_json::json!(RunView::new(monitor, &self)), &self.labels);
+        let mut labels = std::mem::take(&mut self.labels);
+        labels.remove(RECORD_KEY);
+        let (gist, more) = gist_of(&serde_json::json!(RunView::new(monitor, &self)), &labels);
         (gist, more + if tells_delta { unlisted as u64 } else { 0 })
     }
 }

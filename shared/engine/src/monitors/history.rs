@@ -42,6 +42,10 @@ impl<'a> History<'a> {
         Self { records_left: records, bytes_left: bytes, ..self }
     }
 
+    pub fn is_cut_short(&self) -> bool {
+        self.below > 1 && (self.records_left == 0 || self.bytes_left == 0)
+    }
+
     /// From here on, a streak's first run stands for all of it.
     pub fn skim(&mut self) {
         self.runs_per_streak = 1;
@@ -55,7 +59,7 @@ impl<'a> History<'a> {
                     return Ok(Some(run));
                 }
                 Some(_) => {}
-                None if self.records_left == 0 || self.bytes_left == 0 => break,
+                None if self.is_cut_short() => break,
                 None => {
                     let Some(item) = self.records.next().await? else { break };
                     let bytes = item.size();

@@ -17,7 +17,8 @@ use crate::view::{DeliveryView, RunView, RunWithDeliveries};
 use crate::{Api, Page, PageRequest, Result, Session};
 
 /// By [`json_size`], which guesses high.
-const BRIEF_PAGE_BYTES: usize = 64_000;
+const BRIEF_PAGE_BYTES: usize = 56_000;
+const BRIEF_RECORDS_MAX: usize = 100;
 
 pub struct ManualRun {
     pub run: RunWithDeliveries,
@@ -38,10 +39,23 @@ impl Api {
         let MonitorRecords { definition, state, webhook } = self.own_monitor(session, id).await?;
         let after = page.after.map(|seq| seq.parse::<u64>().map_err(|_| bad_cursor())).transpose()?;
         let last = after.map_or(state.runs, |seq| seq.saturating_sub(1));
-        let mut history = History::new(&self.context, &definition.id, &state, last, page.limit + 1);
+        let (records_max, bytes_max) =
+            if brief { (BRIEF_RECORDS_MAX, BRIEF_PAGE_BYTES) } else { (usize::MAX, PAGE_BYTES) };
+        let mut history =
+            History::new(&self.context, &definition.id, &state, last, page.limit + 1).within(records_max, usize::MAX);
         let (mut runs, mut bytes, mut next) = (Vec::<Run>::new(), 0, None);
-        let (mut abridged, bytes_max) = (vec![], if brief { BRIEF_PAGE_BYTES } else { PAGE_BYTES });
+        let mut abridged = vec![];
         while let Some(mut run) = history.next().await? {
+            // A long calm would otherwise fill page after page.
+            if let [.., newer, oldest] = &mut runs[..]
+                && brief
+                && newer.is_quiet()
+                && oldest.is_quiet()
+                && run.is_quiet()
+            {
+                *oldest = run;
+                continue;
+            }
             abridged.push(brief && run.abridge());
             bytes += json_size(&run);
             if let Some(last) = runs.last().filter(|_| runs.len() == page.limit || bytes > bytes_max) {
@@ -50,6 +64,7 @@ impl Api {
             }
             runs.push(run);
         }
+        let next = next.or(runs.last().filter(|_| history.is_cut_short()).map(|last| last.seq.to_string()));
         let mut items = self.with_deliveries(&definition.id, &webhook, &runs).await?;
         items.iter_mut().zip(abridged).for_each(|(run, abridged)| run.abridged = abridged);
         Ok(Page { items, next })

@@ -2,11 +2,12 @@
 
 import { parseExactly } from "./numbers.js";
 import { recall } from "./storage.js";
+import { capitalised } from "./text.js";
 
 export class Refusal extends Error {
   /** @param {string} message @param {number} status 0 if there was no answer. */
   constructor(message, status) {
-    super(message.charAt(0).toUpperCase() + message.slice(1));
+    super(capitalised(message));
     this.status = status;
   }
 }
@@ -32,13 +33,20 @@ export async function request(method, path, { query = {}, body, signal, key, onc
   const headers = new Headers({ "x-api-key": key ?? recall("key") ?? "", "content-type": "application/json" });
   if (once) headers.set("idempotency-key", once);
   const options = { method, headers, signal, body: JSON.stringify(body) };
-  const response = await fetch(search ? `${path}?${search}` : path, { ...options, redirect: "error" }).catch((cause) => {
-    throw signal?.aborted ? cause : new Refusal("the server cannot be reached; check that it is running, and try again", 0);
-  });
+  const response = await fetch(search ? `${path}?${search}` : path, { ...options, redirect: "error" }).catch(
+    (cause) => {
+      throw signal?.aborted
+        ? cause
+        : new Refusal("the server cannot be reached; check that it is running, and try again", 0);
+    },
+  );
   if (response.ok) return response;
   if (response.status === 401 && key === undefined) dispatchEvent(new Event("keyrefused"));
   const problem = await response.json().catch(() => null);
-  throw new Refusal(problem?.error?.message ?? problem?.detail ?? `the server answered ${response.status}`, response.status);
+  throw new Refusal(
+    problem?.error?.message ?? problem?.detail ?? `the server answered ${response.status}`,
+    response.status,
+  );
 }
 
 /** `randomUUID` would need https. */

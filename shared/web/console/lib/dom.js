@@ -40,7 +40,9 @@ export function externalLink(address, ...children) {
  * @param {Made} element @param {Attributes | string | undefined} attributes @param {Child[]} children
  */
 function furnish(element, attributes, children) {
-  for (const [name, value] of Object.entries(typeof attributes === "string" ? { class: attributes } : (attributes ?? {}))) {
+  for (const [name, value] of Object.entries(
+    typeof attributes === "string" ? { class: attributes } : (attributes ?? {}),
+  )) {
     if (typeof value === "function") element.addEventListener(name.slice("on".length), value);
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : String(value));
   }

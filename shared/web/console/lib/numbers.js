@@ -8,10 +8,18 @@ export function formatNumber(value) {
   return value.toLocaleString("en", { maximumSignificantDigits: DOUBLE_DIGITS });
 }
 
-/** @param {Exact} percent */
-export function formatPercent(percent) {
-  const digits = Math.abs(Number(percent)) < 0.005 ? 4 : 2;
-  return `${Number(percent).toLocaleString("en", { maximumFractionDigits: digits, signDisplay: "exceptZero" })} %`;
+/** Null from zero, and for no move. @param {Exact | undefined} from @param {Exact} to */
+export function percentMove(from, to) {
+  const percent = (100 * (Number(to) - Number(from))) / Math.abs(Number(from));
+  if (!Number.isFinite(percent) || percent === 0) return null;
+  const maximumFractionDigits = Math.abs(percent) < 0.005 ? 4 : 2;
+  return `${percent.toLocaleString("en", { maximumFractionDigits, signDisplay: "always" })} %`;
+}
+
+/** Null where arithmetic on it would overflow or vanish. @param {Exact | null} value */
+export function drawable(value) {
+  const size = Math.abs(Number(value ?? NaN));
+  return size === 0 || (size > 1e-290 && size < 1e290) ? Number(value) : null;
 }
 
 /** @param {number} count @param {string} noun @param {string} [plural] */
@@ -22,7 +30,8 @@ export function counted(count, noun, plural = `${noun}s`) {
 /** @param {string} text @returns {any} */
 export function parseExactly(text) {
   /** @type {(key: string, value: unknown, context?: { source?: string }) => unknown} */
-  const keepDigits = (_, value, { source = "" } = {}) => (typeof value === "number" && isLong(source) ? source : value);
+  const keepDigits = (_, value, { source = "" } = {}) =>
+    typeof value === "number" && (isLong(source) || source.includes("e")) ? source : value;
   return JSON.parse(text, keepDigits);
 }
 

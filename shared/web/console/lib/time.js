@@ -25,7 +25,8 @@ export function relativeTime(text) {
 
 export function keepTimesCurrent() {
   setInterval(() => {
-    for (const element of document.querySelectorAll("time")) element.textContent = fromNow(Date.parse(element.dateTime));
+    for (const element of document.querySelectorAll("time"))
+      element.textContent = fromNow(Date.parse(element.dateTime));
   }, MINUTE / 2);
 }
 

@@ -46,9 +46,23 @@ export function askToDeleteMonitor(id, name) {
 
 /** @param {string} id */
 function askToExport(id) {
-  const kind = select([["runs", "One for each run"], ["changes", "One for each change"]], "runs");
-  const format = select([["csv", "CSV"], ["json", "JSON"]], "csv");
-  const [from, to] = ["The first", "The latest"].map((placeholder) => h("input", { type: "number", min: 1, placeholder }));
+  const kind = select(
+    [
+      ["runs", "One for each run"],
+      ["changes", "One for each change"],
+    ],
+    "runs",
+  );
+  const format = select(
+    [
+      ["csv", "CSV"],
+      ["json", "JSON"],
+    ],
+    "csv",
+  );
+  const [from, to] = ["The first", "The latest"].map((placeholder) =>
+    h("input", { type: "number", min: 1, placeholder }),
+  );
   // A plain link could not carry the key.
   const work = async () => {
     const query = { kind: kind.value, format: format.value, from_seq: from.value, to_seq: to.value };

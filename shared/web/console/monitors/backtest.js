@@ -20,13 +20,18 @@ const DOUBTS = {
   earlier_run_in_doubt: "the rule builds on an earlier run that is unknown",
 };
 
-/** @param {string} path The monitor's. @param {ReturnType<typeof import("./settings.js").settingsFields>} settings @param {AbortSignal} signal */
+/**
+ * @param {string} path The monitor's.
+ * @param {import("./settings.js").SettingsFields} settings
+ * @param {AbortSignal} signal
+ */
 export function backtestCard(path, { rules, ignored }, signal) {
   const [body, nextSignal] = [h("div", { class: "stack tight", "aria-live": "polite" }), latestOnly(signal)];
   /** @param {number} delay */
   const judge = (delay) => {
     const current = nextSignal();
-    if (rules.node.querySelector(":invalid")) return fill(body, h("p", "muted", "Fill in the rule to try it on past runs."));
+    if (rules.node.querySelector(":invalid"))
+      return fill(body, h("p", "muted", "Fill in the rule to try it on past runs."));
     const call = { query: { latest: FIRINGS_SHOWN }, body: { rules: rules.read() }, signal: current };
     /** @param {Backtest} result */
     const show = (result) => fill(body, backtestOutcome(result), noisyFields(result, ignored));
@@ -41,25 +46,38 @@ export function backtestCard(path, { rules, ignored }, signal) {
 function backtestOutcome({ runs_checked, totals, fired, unknown }) {
   const reasons = new Set(unknown.flatMap((run) => run.rules).map(({ reason }) => DOUBTS[reason] ?? reason));
   const firings = [...fired].reverse().map(({ seq, at, matched_rules }) => {
-    return h("li", "changed", h("p", "run-head", h("small", {}, relativeTime(at), ` · run ${seq}`)), matchLists(matched_rules));
+    return h(
+      "li",
+      "changed",
+      h("p", "run-head", h("small", {}, relativeTime(at), ` · run ${seq}`)),
+      matchLists(matched_rules),
+    );
   });
   return [
     h("p", "verdict", h("strong", {}, counted(totals.fired, "alert")), ` in the last ${counted(runs_checked, "run")}`),
-    totals.unknown > 0 && note("idle", `History cannot tell for ${counted(totals.unknown, "run")}: ${[...reasons].join("; ")}.`),
+    totals.unknown > 0 &&
+      note("idle", `History cannot tell for ${counted(totals.unknown, "run")}: ${[...reasons].join("; ")}.`),
     h("ol", "timeline", firings),
     totals.fired > fired.length && h("p", "muted", `and ${counted(totals.fired - fired.length, "earlier alert")}`),
   ];
 }
 
-/** @param {Backtest} result @param {ReturnType<typeof import("./settings.js").settingsFields>["ignored"]} ignored */
+/** @param {Backtest} result @param {import("./settings.js").SettingsFields["ignored"]} ignored */
 function noisyFields({ noisy_fields }, ignored) {
-  return noisy_fields.filter(({ field }) => !ignored.has(field)).slice(0, FIRINGS_SHOWN).map(({ field, runs, of }) => {
-    const ignore = () => {
-      ignored.set(field, true);
-      ignored.input.focus();
-      hint.remove();
-    };
-    const hint = note("idle", h("span", {}, h("code", {}, field), ` moved on ${runs} of ${of} runs.`), button("Ignore it", ignore, "quiet"));
-    return hint;
-  });
+  return noisy_fields
+    .filter(({ field }) => !ignored.has(field))
+    .slice(0, FIRINGS_SHOWN)
+    .map(({ field, runs, of }) => {
+      const ignore = () => {
+        ignored.set(field, true);
+        ignored.input.focus();
+        hint.remove();
+      };
+      const hint = note(
+        "idle",
+        h("span", {}, h("code", {}, field), ` moved on ${runs} of ${of} runs.`),
+        button("Ignore it", ignore, "quiet"),
+      );
+      return hint;
+    });
 }

@@ -1,7 +1,7 @@
 // What changed in a run, made readable.
 
 import { externalLink, h } from "../lib/dom.js";
-import { formatNumber, formatPercent } from "../lib/numbers.js";
+import { formatNumber, percentMove } from "../lib/numbers.js";
 import { icon } from "../ui/icons.js";
 import { fieldName, ruleText } from "./words.js";
 
@@ -20,16 +20,26 @@ export function deltaList({ added, removed, changed, summary }, matched = []) {
   /** @param {Delta["changed"][number]} change */
   const moves = ({ id, fields }) => {
     if (!Object.keys(fields).length && !told.some((item) => item.id === id)) {
-      return [changeLine("edited", id === "item" ? "Text changed. A rule on its field would show how." : [id, " was edited"])];
+      return [
+        changeLine("edited", id === "item" ? "Text changed. A rule on its field would show how." : [id, " was edited"]),
+      ];
     }
-    const untold = Object.entries(fields).filter(([path]) => !told.some((item) => item.id === id && item.field === path));
-    return untold.map(([path, { from, to }]) => changeLine("edited", itemName({ id }), h("code", {}, path), numberMove(from, to)));
+    const untold = Object.entries(fields).filter(
+      ([path]) => !told.some((item) => item.id === id && item.field === path),
+    );
+    return untold.map(([path, { from, to }]) =>
+      changeLine("edited", itemName({ id }), h("code", {}, path), numberMove(from, to)),
+    );
   };
   /** @type {[Child[], number][]} */
   const parts = [[changed.flatMap(moves), summary.changed - changed.length]];
   if (!hasFired("new_items")) parts.unshift([added.map((id) => changeLine("added", id)), summary.added - added.length]);
-  if (!hasFired("removed_items")) parts.push([removed.map((id) => changeLine("removed", id)), summary.removed - removed.length]);
-  return changeList(parts.flatMap(([lines]) => lines), parts.reduce((sum, [, more]) => sum + more, 0));
+  if (!hasFired("removed_items"))
+    parts.push([removed.map((id) => changeLine("removed", id)), summary.removed - removed.length]);
+  return changeList(
+    parts.flatMap(([lines]) => lines),
+    parts.reduce((sum, [, more]) => sum + more, 0),
+  );
 }
 
 /** @param {Rule} rule @param {MatchedItem} item */
@@ -38,7 +48,12 @@ function matchLine({ on }, item) {
   if (on === "removed_items") return changeLine("removed", itemName(item));
   const subject = [itemName(item), h("code", {}, fieldName(item.field ?? ""))];
   if (on !== "text_change") return changeLine("edited", subject, numberMove(item.from, item.to));
-  const side = (/** @type {string} */ sign, /** @type {unknown} */ text) => (text == null ? [] : String(text).split("\n").map((line) => sign + line));
+  const side = (/** @type {string} */ sign, /** @type {unknown} */ text) =>
+    text == null
+      ? []
+      : String(text)
+          .split("\n")
+          .map((line) => sign + line);
   const lines = item.diff?.replace(/\n$/, "").split("\n") ?? [...side("- ", item.from), ...side("+ ", item.to)];
   return changeLine("edited", subject, textDiff(lines));
 }
@@ -50,19 +65,31 @@ function itemName({ id, title, url }) {
 
 /** @param {Exact | undefined} from @param {Exact} to */
 function numberMove(from, to) {
-  const percent = (100 * (Number(to) - Number(from))) / Math.abs(Number(from));
-  const change = Number.isFinite(percent) && percent !== 0 && h("span", percent > 0 ? "up" : "down", formatPercent(percent));
-  return h("span", "move", from === undefined ? "none" : formatNumber(from), " → ", h("strong", {}, formatNumber(to)), " ", change);
+  const change = h("span", "muted", percentMove(from, to));
+  return h(
+    "span",
+    "move",
+    from === undefined ? "none" : formatNumber(from),
+    " → ",
+    h("strong", {}, formatNumber(to)),
+    " ",
+    change,
+  );
 }
 
-/** A removed line that is followed by one added line is an edit, and its differing words are marked. @param {string[]} lines */
+/**
+ * A removed line that is followed by one added line is an edit, and its differing words are marked.
+ * @param {string[]} lines
+ */
 function textDiff(lines) {
   const signs = lines.map((line) => line.slice(0, 2));
   const rows = lines.map((line, at) => {
     if (signs[at] !== "- " && signs[at] !== "+ ") return h("span", "muted", line);
     const removedAt = signs[at] === "- " ? at : at - 1;
     const isEdit = signs[removedAt] === "- " && signs[removedAt + 1] === "+ " && signs[removedAt - 1] !== "- ";
-    const text = isEdit ? markEdit(line.slice(2), lines[at === removedAt ? at + 1 : removedAt].slice(2)) : line.slice(2);
+    const text = isEdit
+      ? markEdit(line.slice(2), lines[at === removedAt ? at + 1 : removedAt].slice(2))
+      : line.slice(2);
     return h(signs[at] === "- " ? "del" : "ins", {}, text);
   });
   return h("div", "diff", rows);
@@ -70,7 +97,7 @@ function textDiff(lines) {
 
 /** @param {string} line @param {string} other */
 function markEdit(line, other) {
-  const [words, others] = [line.split(/(?<=\s)/), other.split(/(?<=\s)/)];
+  const [words, others] = [line.split(/(\s+)/), other.split(/(\s+)/)];
   const shared = Math.min(words.length, others.length);
   let [head, tail] = [0, 0];
   while (head < shared && words[head] === others[head]) head++;

@@ -6,13 +6,19 @@ import { button } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { fieldName } from "./words.js";
 
-/** @param {Field[]} fields @param {ReturnType<typeof import("./settings.js").settingsFields>} settings */
+/** @param {Field[]} fields @param {import("./settings.js").SettingsFields} settings */
 export function fieldPicker(fields, { rules, ignored }) {
   rules.offer(fields);
   const rows = fields.map(({ path, type, example = "" }) => {
     const rule = { on: type === "number" ? "field_change" : "text_change", field: path };
-    const alert = button([icon("bell"), "Alert"], () => rules.add(rule), { class: "quiet", "aria-label": `Alert on ${path}` });
-    const ignore = button("Ignore", () => ignored.set(path, !ignored.has(path)), { class: "quiet", "aria-label": `Ignore ${path}` });
+    const alert = button([icon("bell"), "Alert"], () => rules.add(rule), {
+      class: "quiet",
+      "aria-label": `Alert on ${path}`,
+    });
+    const ignore = button("Ignore", () => ignored.set(path, !ignored.has(path)), {
+      class: "quiet",
+      "aria-label": `Ignore ${path}`,
+    });
     const showIgnored = () => ignore.setAttribute("aria-pressed", String(ignored.has(path)));
     ignored.input.addEventListener("input", showIgnored);
     showIgnored();
@@ -20,4 +26,9 @@ export function fieldPicker(fields, { rules, ignored }) {
     return h("li", {}, h("code", {}, fieldName(path)), h("span", "example", shown), alert, path !== "$count" && ignore);
   });
   return h("ul", "rows fields", rows);
+}
+
+/** @param {Suggestion} preview @returns {Field[]} */
+export function fieldsOf({ fields, is_list, count }) {
+  return is_list ? [...fields, { path: "$count", type: "number", example: count }] : fields;
 }

@@ -3,6 +3,7 @@
 import { api, latestOnly } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { formatNumber } from "../lib/numbers.js";
+import { capitalised } from "../lib/text.js";
 import { MINUTE, SECOND, later, relativeTime } from "../lib/time.js";
 import { button } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
@@ -21,7 +22,13 @@ const MONITORS_PER_PAGE = 25;
 
 /** @param {Visit} visit @returns {Promise<Page>} */
 export async function monitorsPage({ query, signal }) {
-  const search = h("input", { type: "search", value: query.get("search"), placeholder: "Search", maxlength: 200, "aria-label": "Search monitors" });
+  const search = h("input", {
+    type: "search",
+    value: query.get("search"),
+    placeholder: "Search",
+    maxlength: 200,
+    "aria-label": "Search monitors",
+  });
   const first = await loadMonitors(search.value, null, signal);
   if (!first.items.length && !first.next && !search.value) return { title: "Welcome", content: welcome() };
 
@@ -29,17 +36,26 @@ export async function monitorsPage({ query, signal }) {
   /** @param {Batch<Listed>} batch @param {string} words @param {AbortSignal} current */
   const show = (batch, words, current) => {
     const list = h("ul", { class: "rows listing", "aria-label": "Monitors" });
-    const more = paged(batch, (after) => loadMonitors(words, after, current), (items) => list.append(...items.map(monitorRow)), "Show more");
+    const more = paged(
+      batch,
+      (after) => loadMonitors(words, after, current),
+      (items) => list.append(...items.map(monitorRow)),
+      "Show more",
+    );
     fill(results, batch.items.length ? list : h("p", "empty", "No monitor matches."), more);
     // Fresh rows would take the place of those that the user has loaded or is on.
     const isInUse = () => list.children.length > batch.items.length || results.contains(document.activeElement);
     const isStarting = batch.items.some((item) => typeof item !== "string" && item.recent.health === "waiting");
-    const keepCurrent = () => later(isStarting ? 3 * SECOND : MINUTE, current, () => (isInUse() ? keepCurrent() : reload()));
+    /** @returns {unknown} */
+    const keepCurrent = () =>
+      later(isStarting ? 3 * SECOND : MINUTE, current, () => (isInUse() ? keepCurrent() : reload()));
     if (!words) keepCurrent();
   };
   const reload = (delay = 0) => {
     const [words, current] = [search.value.trim(), nextSignal()];
-    later(delay, current, () => refreshWith(async () => show(await loadMonitors(words, null, current), words, current), current));
+    later(delay, current, () =>
+      refreshWith(async () => show(await loadMonitors(words, null, current), words, current), current),
+    );
   };
   search.addEventListener("input", () => {
     history.replaceState(null, "", `#/?${new URLSearchParams({ search: search.value })}`);
@@ -63,7 +79,8 @@ async function loadMonitors(search, after, signal) {
 function welcome() {
   const box = pasteBox(startMonitor);
   box.input.autofocus = true;
-  const text = "Watchbell checks a URL on a schedule, works out what changed, and tells you in Slack, Discord, ntfy or a webhook.";
+  const text =
+    "Watchbell checks a URL on a schedule, works out what changed, and tells you in Slack, Discord, ntfy or a webhook.";
   return [hero("Tell me when it changes", text, box.node), examples(startMonitor)];
 }
 
@@ -83,7 +100,12 @@ function monitorRow(monitor) {
     h(
       "a",
       { class: "monitor-row", href: `#/monitors/${id}` },
-      h("div", "what", h("strong", {}, monitorName(monitor)), h("small", {}, `${name ? sourceName(target) : sourceKind(target)} · ${interval}`)),
+      h(
+        "div",
+        "what",
+        h("strong", {}, monitorName(monitor)),
+        h("small", {}, `${name ? sourceName(target) : sourceKind(target)} · ${interval}`),
+      ),
       h("div", "news", headline, h("small", {}, detail)),
       sparkline(recent),
       healthPill(monitor),
@@ -93,13 +115,16 @@ function monitorRow(monitor) {
 
 /** @param {Monitor} monitor @returns {[Child, Child]} */
 function latestNews({ recent: { last_change: change, unchanged_since: since, error }, last_run_at }) {
-  const failure = error && h("span", "bad", error.message);
+  const failure = error && h("span", "bad", capitalised(error.message));
   if (change) {
     const more = change.more > 0 && ` · ${formatNumber(change.more)} more`;
     const alerted = change.alerted && h("span", "alerted", icon("bell"), "Alert");
-    return [h("span", { title: change.summary }, change.summary), [alerted, relativeTime(change.at), more, failure && [" · ", failure]]];
+    return [
+      h("span", { title: change.summary }, change.summary),
+      [alerted, relativeTime(change.at), more, failure && [" · ", failure]],
+    ];
   }
   if (failure) return [failure, last_run_at && relativeTime(last_run_at)];
-  if (since) return [h("span", "muted", "No change"), ["since ", relativeTime(since)]];
+  if (since) return [h("span", "muted", "No change"), ["Same as ", relativeTime(since)]];
   return [h("span", "muted", last_run_at ? "Its history cannot be read" : "Not checked yet"), null];
 }

@@ -6,10 +6,11 @@ import { counted, formatNumber } from "../lib/numbers.js";
 import { MINUTE, SECOND, formatMinutes, later, parseTime, relativeTime } from "../lib/time.js";
 import { button } from "../ui/controls.js";
 import { card, columns, facts, pageHead } from "../ui/layout.js";
-import { note, noticeNotes } from "../ui/notes.js";
+import { note } from "../ui/notes.js";
 import { refreshWith } from "../ui/refresh.js";
 import { askToDeleteMonitor, monitorActions, monitorPath } from "./actions.js";
 import { chartCard } from "./chart.js";
+import { monitorNotices } from "./notices.js";
 import { loadRuns, runList } from "./runs.js";
 import { optionTexts } from "./settings.js";
 import { webhookCard } from "./webhook_card.js";
@@ -62,14 +63,18 @@ function nextWork({ next_run_at }, runs) {
 
 /** @param {Monitor} monitor @param {() => Promise<void>} refresh */
 function monitorHead(monitor, refresh) {
-  const { target, interval, next_run_at: next, paused_reason, notices, recent } = monitor;
+  const { target, interval, next_run_at: next, paused_reason, recent } = monitor;
   const schedule = [` · every ${formatMinutes(INTERVALS[interval])}`, next && [" · next ", relativeTime(next)]];
   const reason = PAUSE_REASONS[paused_reason ?? ""];
   const failing = recent.failures > 1 ? `The last ${recent.failures} runs failed` : "The last run failed";
   return [
-    pageHead(monitorName(monitor), [healthPill(monitor), " ", sourceLink(target), schedule], monitorActions(monitor, refresh)),
+    pageHead(
+      monitorName(monitor),
+      [healthPill(monitor), " ", sourceLink(target), schedule],
+      monitorActions(monitor, refresh),
+    ),
     reason ? note("bad", reason) : recent.error && note("bad", `${failing}: ${recent.error.message}`),
-    noticeNotes(notices),
+    monitorNotices(monitor),
   ];
 }
 
@@ -77,7 +82,16 @@ function monitorHead(monitor, refresh) {
 function rulesCard({ id, rules, options }) {
   const texts = (rules.length ? rules : [{ on: "any_change" }]).map((rule) => h("li", {}, ruleText(rule)));
   const tune = h("a", { class: "button quiet", id: "tune", href: `#/monitors/${id}/edit` }, "Tune");
-  return card("Alert when", tune, h("ul", "plain", texts, optionTexts(options).map((text) => h("li", "muted", text))));
+  return card(
+    "Alert when",
+    tune,
+    h(
+      "ul",
+      "plain",
+      texts,
+      optionTexts(options).map((text) => h("li", "muted", text)),
+    ),
+  );
 }
 
 /** @param {Monitor} monitor @param {() => Promise<void>} refresh */
@@ -85,7 +99,8 @@ function aboutCard(monitor, refresh) {
   const remove = async () => {
     if (await askToDeleteMonitor(monitor.id, monitorName(monitor))) location.hash = "#/";
   };
-  const takeOver = () => api("PATCH", monitorPath(monitor.id), { body: { key: "current", status: "active" } }).then(refresh);
+  const takeOver = () =>
+    api("PATCH", monitorPath(monitor.id), { body: { key: "current", status: "active" } }).then(refresh);
   return card(
     "About",
     null,
@@ -100,6 +115,7 @@ function aboutCard(monitor, refresh) {
     h(
       "div",
       "actions small",
+      h("a", { class: "button", id: "source", href: `#/monitors/${monitor.id}/source` }, "Change source"),
       monitor.paused_reason?.startsWith("key_") && button("Resume with my key", takeOver),
       button("Delete monitor", remove, { class: "risky", id: "delete" }),
     ),

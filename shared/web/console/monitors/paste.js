@@ -44,8 +44,16 @@ export function pasteBox(look, value) {
 export function examples(choose) {
   /** @param {string[]} example */
   const choice = ([title, text, url]) => {
-    const label = [h("strong", {}, title), h("span", {}, text), h("code", {}, url.replace(/https:\/\/(www\.)?/, ""))];
-    return h("li", {}, button(label, () => choose(url), "example-card"));
+    const label = [
+      h("strong", {}, title),
+      h("span", {}, text),
+      h("code", {}, url.replace(/https:\/\/(www\.)?|\/$/g, "")),
+    ];
+    return h(
+      "li",
+      {},
+      button(label, () => choose(url), "example-card"),
+    );
   };
   return h("section", "examples", h("h2", {}, "Or start from an example"), h("ul", {}, EXAMPLES.map(choice)));
 }

@@ -30,7 +30,13 @@ export function ruleEditor(rules) {
       edited();
       addButton.focus();
     };
-    const entry = h("li", "rule", row.kind, button(icon("close"), remove, { class: "quiet", "aria-label": "Remove this rule" }), row.details);
+    const entry = h(
+      "li",
+      "rule",
+      row.kind,
+      button(icon("close"), remove, { class: "quiet", "aria-label": "Remove this rule" }),
+      row.details,
+    );
     rows.add(row);
     list.append(entry);
     return row;

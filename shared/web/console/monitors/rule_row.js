@@ -22,7 +22,11 @@ const RULE_KINDS = {
 
 /** @param {Rule} rule @param {FieldLists} lists */
 export function ruleRow(rule, lists) {
-  const kind = select(Object.entries(RULE_KINDS).map(([on, [label]]) => [on, label]), rule.on, { "aria-label": "Alert when" });
+  const kind = select(
+    Object.entries(RULE_KINDS).map(([on, [label]]) => [on, label]),
+    rule.on,
+    { "aria-label": "Alert when" },
+  );
   let controls = RULE_KINDS[rule.on][1](rule, lists);
   const details = h("div", "rule-details", controls.node);
   kind.addEventListener("input", () => {
@@ -40,7 +44,10 @@ function itemControls(rule) {
   const remembers = rule.on === "new_items";
   return {
     node: [field("At least", count), remembers && field("Remember ids for days", days)],
-    read: () => ({ min_count: count.valueAsNumber || undefined, remember_days: (remembers && days.valueAsNumber) || undefined }),
+    read: () => ({
+      min_count: count.valueAsNumber || undefined,
+      remember_days: (remembers && days.valueAsNumber) || undefined,
+    }),
   };
 }
 
@@ -75,7 +82,14 @@ function thresholdControls(rule, lists) {
 function textControls(rule, lists) {
   const path = pathInput(rule, lists.texts);
   const chosen = rule.contains ? "contains" : rule.matches && "matches";
-  const test = select([["", "is anything"], ["contains", "contains"], ["matches", "matches a regex"]], chosen);
+  const test = select(
+    [
+      ["", "is anything"],
+      ["contains", "contains"],
+      ["matches", "matches a regex"],
+    ],
+    chosen,
+  );
   const text = textInput({ value: rule.contains ?? rule.matches });
   return {
     node: [field("Field", path), field("New text", test), neededBy(test, text, "Text")],

@@ -9,10 +9,15 @@ import { costLine } from "../ui/cost.js";
 import { ruleEditor } from "./rule_editor.js";
 import { INTERVALS } from "./words.js";
 
+/** @typedef {ReturnType<typeof settingsFields>} SettingsFields */
+
 /** @param {Settings & { estimated_credits_per_run: number }} settings @param {AbortSignal} signal */
 export function settingsFields({ name, interval, rules, options = {}, estimated_credits_per_run: price }, signal) {
   const nameInput = h("input", { value: name, maxlength: 200, autocomplete: "off" });
-  const every = select(Object.entries(INTERVALS).map(([value, minutes]) => [value, formatMinutes(minutes)]), interval);
+  const every = select(
+    Object.entries(INTERVALS).map(([value, minutes]) => [value, formatMinutes(minutes)]),
+    interval,
+  );
   const editor = ruleEditor(rules);
   const noise = optionFields(options);
   const cost = costLine(api("GET", "account", { signal }));
@@ -25,7 +30,12 @@ export function settingsFields({ name, interval, rules, options = {}, estimated_
     rules: editor,
     ignored: noise.ignored,
     /** @returns {Settings} */
-    read: () => ({ name: nameInput.value.trim() || null, interval: every.value, rules: editor.read(), options: noise.read() }),
+    read: () => ({
+      name: nameInput.value.trim() || null,
+      interval: every.value,
+      rules: editor.read(),
+      options: noise.read(),
+    }),
   };
 }
 
@@ -47,13 +57,20 @@ function optionFields(options) {
     h("div", "pair even", field("Failures before an alert", failures), field("Items to compare", items)),
     rank.node,
   );
-  const paths = () => ignore.value.split("\n").map((path) => path.trim()).filter(Boolean);
+  const paths = () =>
+    ignore.value
+      .split("\n")
+      .map((path) => path.trim())
+      .filter(Boolean);
   const ignored = {
     input: ignore,
     has: (/** @type {string} */ path) => paths().includes(path),
     /** @param {string} path @param {boolean} isIgnored */
     set(path, isIgnored) {
-      ignore.value = paths().filter((other) => other !== path).concat(isIgnored ? path : []).join("\n");
+      ignore.value = paths()
+        .filter((other) => other !== path)
+        .concat(isIgnored ? path : [])
+        .join("\n");
       node.open = true;
       ignore.dispatchEvent(new Event("input", { bubbles: true }));
     },
@@ -71,7 +88,14 @@ function optionFields(options) {
 }
 
 /** @param {Options} [options] */
-export function optionTexts({ ignore, cooldown, confirm, alert_after_failures: failures, max_items: items, rank } = {}) {
+export function optionTexts({
+  ignore,
+  cooldown,
+  confirm,
+  alert_after_failures: failures,
+  max_items: items,
+  rank,
+} = {}) {
   return [
     ignore && `Ignores ${ignore.join(", ")}`,
     cooldown && `Waits ${cooldown} after an alert`,

@@ -12,7 +12,7 @@ export const CROSSINGS = { gte: "reaches", gt: "rises above", lte: "falls to", l
 
 /** @type {Record<string, string>} */
 export const MOVEMENTS = {
-  changed_by_pct: "by at least a percentage",
+  changed_by_pct: "by a percentage",
   gte: "up by at least",
   gt: "up by more than",
   lte: "down by at least",
@@ -70,18 +70,20 @@ export function isFall(op) {
 /** @param {Rule} rule */
 export function ruleText({ on, field = "", op, value, since, min_count = 1, remember_days, contains, matches }) {
   const name = fieldName(field);
-  const items = min_count === 1 ? "An item" : `At least ${counted(min_count, "item")}`;
+  const items = min_count === 1 ? "An item is" : `At least ${counted(min_count, "item")} are`;
   switch (on) {
     case "new_items":
-      return `${items} ${min_count === 1 ? "is" : "are"} new${remember_days ? `, not seen in ${counted(remember_days, "day")}` : ""}`;
+      return `${items} new${remember_days ? `, not seen in ${counted(remember_days, "day")}` : ""}`;
     case "removed_items":
-      return `${items} ${min_count === 1 ? "is" : "are"} removed`;
+      return `${items} removed`;
     case "threshold":
       return `${name} ${CROSSINGS[op ?? ""]} ${formatNumber(value)}`;
     case "field_change": {
       const from = since ? " since the last alert" : "";
       if (op === "changed_by_pct") return `${name} moves by at least ${formatNumber(value)} %${from}`;
-      return op ? `${name} goes ${MOVEMENTS[op]} ${isFall(op) ? negated(value) : value}${from}` : `${name} moves${from}`;
+      return op
+        ? `${name} goes ${MOVEMENTS[op]} ${isFall(op) ? negated(value) : value}${from}`
+        : `${name} moves${from}`;
     }
     case "text_change":
       return `${name} changes${contains ? ` and contains “${contains}”` : matches ? ` and matches ${matches}` : ""}`;

@@ -63,7 +63,11 @@ export function checkbox(label, checked) {
  * @param {Attributes} [attributes]
  */
 export function select(choices, chosen, attributes) {
-  return h("select", attributes, choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  return h(
+    "select",
+    attributes,
+    choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
 }
 
 /** @param {string} summary @param {boolean} open @param {...Child} children */

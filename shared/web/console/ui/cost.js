@@ -12,7 +12,10 @@ export function costLine(account) {
     const monthly = price * Math.round(MINUTES_A_MONTH / minutes);
     fill(total, `${counted(monthly, "credit")} a month`);
     fill(detail, `${price} a run. `);
-    account.then(({ credits_remaining: balance }) => fill(detail, `${price} a run. `, balanceText(balance, monthly)), report);
+    account.then(
+      ({ credits_remaining: balance }) => fill(detail, `${price} a run. `, balanceText(balance, monthly)),
+      report,
+    );
   };
   return { node: h("p", { class: "cost", "aria-live": "polite" }, total, detail), show };
 }
@@ -21,5 +24,7 @@ export function costLine(account) {
 function balanceText(balance, monthly) {
   if (balance === null) return "This account is not metered.";
   const have = `You have ${counted(balance, "credit")}`;
-  return balance < monthly ? h("span", "bad", `${have}, enough for ${counted(Math.floor((30 * balance) / monthly), "day")}.`) : `${have}.`;
+  return balance < monthly
+    ? h("span", "bad", `${have}, enough for ${counted(Math.floor((30 * balance) / monthly), "day")}.`)
+    : `${have}.`;
 }

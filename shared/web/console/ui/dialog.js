@@ -35,12 +35,19 @@ export async function showSecret(secret) {
   const copy = button("Copy", async () => {
     shown.select();
     // The clipboard needs https or localhost.
-    const copied = await navigator.clipboard?.writeText(secret).then(() => true, () => false);
+    const copied = await navigator.clipboard?.writeText(secret).then(
+      () => true,
+      () => false,
+    );
     copy.textContent = copied ? "Copied" : "Press Ctrl+C";
   });
   await ask(
     { title: "Keep this signing secret", action: "Done", cancel: null },
-    h("p", {}, "It is shown only this once. Your receiver verifies webhooks with it. Slack, Discord and ntfy do not need it."),
+    h(
+      "p",
+      {},
+      "It is shown only this once. Your receiver verifies webhooks with it. Slack, Discord and ntfy do not need it.",
+    ),
     h("div", "inline", field("Signing secret", shown), copy),
   );
 }

@@ -14,5 +14,9 @@ const ICON_PATHS = {
 
 /** @param {keyof typeof ICON_PATHS} name */
 export function icon(name) {
-  return svg("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICON_PATHS[name] }));
+  return svg(
+    "svg",
+    { class: "icon", viewBox: "0 0 24 24", "aria-hidden": "true" },
+    svg("path", { d: ICON_PATHS[name] }),
+  );
 }

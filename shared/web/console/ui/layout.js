@@ -23,17 +23,38 @@ export function columns(wide, narrow) {
 
 /** @param {[term: string, value: Child][]} entries @param {string} [kind] */
 export function facts(entries, kind = "facts") {
-  return h("dl", kind, entries.map(([term, value]) => h("div", {}, h("dt", {}, term), h("dd", {}, value))));
+  return h(
+    "dl",
+    kind,
+    entries.map(([term, value]) => h("div", {}, h("dt", {}, term), h("dd", {}, value))),
+  );
 }
 
 /** @param {string[]} headings @param {HTMLTableSectionElement} body */
 export function table(headings, body) {
-  return h("table", {}, h("thead", {}, h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading)))), body);
+  return h(
+    "table",
+    {},
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        headings.map((heading) => h("th", { scope: "col" }, heading)),
+      ),
+    ),
+    body,
+  );
 }
 
 /** @param {...Child} cells */
 export function tableRow(...cells) {
-  return h("tr", {}, cells.map((cell) => h("td", {}, cell)));
+  return h(
+    "tr",
+    {},
+    cells.map((cell) => h("td", {}, cell)),
+  );
 }
 
 /** @param {string} title @param {string} text @param {...Child} children */

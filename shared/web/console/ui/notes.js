@@ -37,8 +37,3 @@ export function report(error, place) {
   if (place) fill(place, note("bad", message));
   else toast(message, "bad");
 }
-
-/** An API's name for something, such as `held_credits`, as words. @param {string} name */
-export function spelled(name) {
-  return name.charAt(0).toUpperCase() + name.slice(1).toLowerCase().replaceAll("_", " ");
-}

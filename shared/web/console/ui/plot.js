@@ -1,6 +1,7 @@
 // A plot over time, as a line or as bars, that can be read with a pointer or the arrow keys.
 
 import { fill, h, svg } from "../lib/dom.js";
+import { SECOND } from "../lib/time.js";
 
 /**
  * @typedef {{ time: number, value: number | null, mark?: "alert" | "failure", text: string }} PlotPoint
@@ -56,14 +57,16 @@ function plotFrame({ points, thresholds = [], bars, timeLabel }, width) {
   const values = [...points, ...thresholds].flatMap(({ value }) => value ?? []).concat(bars ? [0, 4] : []);
   const ticks = roundTicks(values.length ? values : [0]);
   const [low, high] = [ticks[0], ticks[ticks.length - 1]];
-  const notation = ticks.some((tick) => tick !== 0 && Math.abs(Math.log10(Math.abs(tick))) > 12) ? "scientific" : "standard";
+  const notation = ticks.some((tick) => tick !== 0 && Math.abs(Math.log10(Math.abs(tick))) > 12)
+    ? "scientific"
+    : "standard";
   const labels = ticks.map((tick) => tick.toLocaleString("en", { maximumSignificantDigits: 12, notation }));
   const [left, right] = [Math.max(...labels.map((label) => label.length)) * PLOT.character + 12, width - 8];
   const [start, end] = [points[0].time, points[points.length - 1].time];
   // Runs by hand can share a second, and would then be drawn on top of each other.
-  const isSpread = new Set(points.map((point) => point.time)).size === points.length && end > start;
+  const isByTime = !bars && end - start > points.length * SECOND;
   /** @param {number} at */
-  const share = (at) => (isSpread && !bars ? (points[at].time - start) / (end - start) : (at + 0.5) / points.length);
+  const share = (at) => (isByTime ? (points[at].time - start) / (end - start) : (at + 0.5) / points.length);
   /** @type {Scales} */
   const scales = {
     left,
@@ -75,11 +78,14 @@ function plotFrame({ points, thresholds = [], bars, timeLabel }, width) {
     svg("line", { class: "grid", x1: left, x2: right, y1: scales.y(tick), y2: scales.y(tick) }),
     svg("text", { x: left - 10, y: scales.y(tick) + 4, "text-anchor": "end" }, labels[at]),
   ]);
-  const shares = end === start ? [0.5] : width > 600 && isSpread ? [0, 0.25, 0.5, 0.75, 1] : [0, 1];
+  const shares = end === start ? [0.5] : width > 600 && points.length > 4 ? [0, 0.25, 0.5, 0.75, 1] : [0, 1];
   const times = shares.map((part) => {
     const anchor = part === 0 ? "start" : part === 1 ? "end" : "middle";
-    const place = { x: left + part * (right - left), y: PLOT.height - 4, "text-anchor": anchor };
-    return svg("text", place, timeLabel(start + part * (end - start)));
+    const at = Math.round(part * (points.length - 1));
+    const [x, time] = isByTime
+      ? [left + part * (right - left), start + part * (end - start)]
+      : [scales.x(at), points[at].time];
+    return svg("text", { x, y: PLOT.height - 4, "text-anchor": anchor }, timeLabel(time));
   });
   return { scales, axes: [levels, times] };
 }
@@ -100,12 +106,19 @@ function roundTicks(values) {
 function plotLine(points, { x, y }) {
   /** @type {number[][][]} */
   const stretches = [[]];
-  points.forEach(({ value }, at) => (value === null ? stretches.push([]) : stretches[stretches.length - 1].push([x(at), y(value)])));
-  return stretches.filter((stretch) => stretch.length).map((stretch) => {
-    const [[cx, cy], line] = [stretch[0], `M${stretch.join("L")}`];
-    if (stretch.length === 1) return svg("circle", { class: "end", cx, cy, r: 3 });
-    return [svg("path", { class: "area", d: `${line}V${PLOT.bottom}H${cx}z` }), svg("path", { class: "line", d: line })];
-  });
+  points.forEach(({ value }, at) =>
+    value === null ? stretches.push([]) : stretches[stretches.length - 1].push([x(at), y(value)]),
+  );
+  return stretches
+    .filter((stretch) => stretch.length)
+    .map((stretch) => {
+      const [[cx, cy], line] = [stretch[0], `M${stretch.join("L")}`];
+      if (stretch.length === 1) return svg("circle", { class: "end", cx, cy, r: 3 });
+      return [
+        svg("path", { class: "area", d: `${line}V${PLOT.bottom}H${cx}z` }),
+        svg("path", { class: "line", d: line }),
+      ];
+    });
 }
 
 /** @param {PlotPoint[]} points @param {Scales} scales */
@@ -113,7 +126,9 @@ function plotBars(points, { x, y, left, right }) {
   const width = (0.7 * (right - left)) / points.length;
   return points.map(({ value }, at) => {
     const height = Math.max(2, PLOT.bottom - y(value ?? 0));
-    return value ? svg("rect", { class: "bar", x: x(at) - width / 2, y: PLOT.bottom - height, width, height, rx: 2 }) : null;
+    return value
+      ? svg("rect", { class: "bar", x: x(at) - width / 2, y: PLOT.bottom - height, width, height, rx: 2 })
+      : null;
   });
 }
 
@@ -125,6 +140,9 @@ function plotMarks({ points, thresholds = [] }, { x, y, left, right }) {
       svg("line", { class: "threshold", x1: left, x2: right, y1: y(value), y2: y(value) }),
       svg("text", { class: "threshold-label", x: left + 6, y: y(value) - 5 }, text),
     ]),
-    points.map(({ mark, value }, at) => mark && svg("circle", { class: mark, cx: x(at), cy: value === null ? PLOT.bottom : y(value), r })),
+    points.map(
+      ({ mark, value }, at) =>
+        mark && svg("circle", { class: mark, cx: x(at), cy: value === null ? PLOT.bottom : y(value), r }),
+    ),
   ];
 }

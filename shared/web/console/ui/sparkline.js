@@ -1,12 +1,12 @@
 import { svg } from "../lib/dom.js";
-import { counted, formatNumber } from "../lib/numbers.js";
+import { counted, drawable, formatNumber } from "../lib/numbers.js";
 
 const SPARK = { width: 120, height: 28, slots: 24 };
 
 /** A line if a number moved, and otherwise a bar for each run, as tall as its changes. @param {Recent} recent */
 export function sparkline({ runs, metric }) {
-  const values = runs.flatMap((run) => (run.value === null ? [] : [Number(run.value)]));
-  const isLine = values.length > 1 && values.every(Number.isFinite);
+  const values = runs.flatMap((run) => drawable(run.value) ?? []);
+  const isLine = values.length > 1;
   const changed = runs.filter((run) => run.status === "changed").length;
   const label = isLine
     ? `${metric} from ${formatNumber(values[0])} to ${formatNumber(values[values.length - 1])}`

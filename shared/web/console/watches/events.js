@@ -1,37 +1,46 @@
 // A watch's events, gathered by story so that each one's growth shows.
 
-import { fill, h, svg } from "../lib/dom.js";
+import { h, svg } from "../lib/dom.js";
 import { counted } from "../lib/numbers.js";
 import { relativeTime } from "../lib/time.js";
-import { deliveryPill } from "../monitors/deliveries.js";
+import { deliveryPill } from "../ui/webhook.js";
 import { storyEntry } from "./story.js";
 
 /** Gives a function that takes more events, each time older ones. @param {Element} list */
 export function storyFeed(list) {
-  /** Newest first. @type {Map<string, { events: WatchEvent[], growth: Element }>} */
-  const stories = new Map();
+  /** Each story's list of steps. @type {Map<string, Element>} */
+  const growths = new Map();
   return (/** @type {WatchEvent[]} */ events) => {
     for (const event of events) {
-      const story = stories.get(event.story.story_id) ?? { events: [], growth: h("ol", "growth") };
-      if (!story.events.length) list.append(storyEntry(event.story, event.match, story.growth));
-      stories.set(event.story.story_id, story);
-      story.events.push(event);
-      const widest = Math.max(...story.events.map((step) => step.story.outlets));
-      fill(story.growth, story.events.map((step) => growthStep(step, widest)));
+      const growth = growths.get(event.story.story_id) ?? h("ol", "growth");
+      if (!growth.hasChildNodes()) list.append(storyEntry(event.story, event.match, growth));
+      growths.set(event.story.story_id, growth);
+      growth.append(growthStep(event));
     }
   };
 }
 
-/** @param {WatchEvent} event @param {number} widest */
-function growthStep({ story: { outlets }, previous_outlets: before, recorded_at, delivery }, widest) {
-  const bar = svg("svg", { viewBox: "0 0 64 6", "aria-hidden": "true" }, svg("rect", { width: Math.max(4, (64 * outlets) / widest), height: 6, rx: 3 }));
+/** @param {WatchEvent} event */
+function growthStep({ story: { outlets }, previous_outlets: before, recorded_at, delivery }) {
+  // It is full at 100 outlets, and small stories still differ.
+  const widths = [100, Math.min(100, 10 * Math.sqrt(outlets))];
+  const bar = svg(
+    "svg",
+    { viewBox: "0 0 100 9", "aria-hidden": "true" },
+    widths.map((width) => svg("rect", { width, height: 9, rx: 4.5 })),
+  );
   const { status, attempts, last_error, next_attempt_at: next } = delivery;
-  const trouble = last_error && h("small", "bad", `Attempt ${attempts}: ${last_error}`, next && [" · next ", relativeTime(next)]);
+  const trouble =
+    last_error && h("small", "bad", `Attempt ${attempts}: ${last_error}`, next && [" · next ", relativeTime(next)]);
   return h(
     "li",
     {},
     bar,
-    h("span", {}, before === undefined ? `New in ${counted(outlets, "outlet")}` : `Grew from ${before} to ${outlets} outlets`),
+    h(
+      "span",
+      {},
+      before === undefined ? `New in ${counted(outlets, "outlet")}` : `Grew from ${before} to ${outlets} outlets`,
+    ),
     h("small", {}, relativeTime(recorded_at)),
     status !== "none" && deliveryPill(status),
     trouble,

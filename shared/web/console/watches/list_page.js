@@ -18,18 +18,27 @@ const WATCHES_PER_PAGE = 25;
 export async function watchesPage({ signal }) {
   /** @param {string} [after] */
   const load = async (after) => {
-    const { watches, unreadable = [], next_after, count } = await api("GET", "watches", { query: { limit: WATCHES_PER_PAGE, after }, signal });
+    const {
+      watches,
+      unreadable = [],
+      next_after,
+      count,
+    } = await api("GET", "watches", { query: { limit: WATCHES_PER_PAGE, after }, signal });
     return { items: /** @type {(Watch | string)[]} */ ([...unreadable, ...watches]), next: next_after, count };
   };
   const first = await load();
   const create = h("a", { class: "button primary", href: "#/watches/new" }, icon("plus"), "New watch");
   if (!first.items.length) {
-    const text = "A watch is a saved news query. It tells you when a story is new, and again as it spreads to more outlets.";
+    const text =
+      "A watch is a saved news query. It tells you when a story is new, and again as it spreads to more outlets.";
     return { title: "Watches", content: hero("Follow the news", text, create) };
   }
   const list = h("ul", { class: "rows listing", "aria-label": "Watches" });
   const more = paged(first, load, (watches) => list.append(...watches.map(watchRow)), "Show more");
-  return { title: "Watches", content: [pageHead("Watches", counted(first.count, "saved news query", "saved news queries"), create), list, more] };
+  return {
+    title: "Watches",
+    content: [pageHead("Watches", counted(first.count, "saved news query", "saved news queries"), create), list, more],
+  };
 }
 
 /** @param {Watch | string} watch A damaged one is known only by its id. @returns {HTMLElement} */

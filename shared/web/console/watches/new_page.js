@@ -36,8 +36,16 @@ export async function newWatchPage({ signal }) {
     return button(words, choose);
   };
   const hint = h("p", "muted", "Try a query to see what it would have caught. For example:");
-  const results = h("div", { class: "stack tight", "aria-live": "polite" }, hint, h("div", "actions small", QUERY_EXAMPLES.map(example)));
-  const content = columns([card("Stories of the last 24 hours", null, results), newsCredit()], card("Your watch", null, saving.node));
+  const results = h(
+    "div",
+    { class: "stack tight", "aria-live": "polite" },
+    hint,
+    h("div", "actions small", QUERY_EXAMPLES.map(example)),
+  );
+  const content = columns(
+    [card("Stories of the last 24 hours", null, results), newsCredit()],
+    card("Your watch", null, saving.node),
+  );
   return { title: "New watch", content: [pageHead("New watch"), search, content] };
 }
 
@@ -45,11 +53,22 @@ export async function newWatchPage({ signal }) {
 function storyResults({ stories, total, partial, coverage, notices }) {
   const widest = total > stories.length ? `. These are the ${stories.length} most widely reported.` : "";
   return [
-    coverage === "stale" && note("warn", "The news index is still catching up, so stories may be missing. Try again in a few minutes."),
+    coverage === "stale" &&
+      note("warn", "The news index is still catching up, so stories may be missing. Try again in a few minutes."),
     partial && note("warn", "Part of the news index could not be read, so stories may be missing."),
     noticeNotes(notices),
-    h("p", "muted", total ? `${counted(total, "story", "stories")}${widest}` : "No story matches. You can still save the watch for what comes."),
-    h("ul", "rows", stories.map((story) => storyEntry(story, story.match))),
+    h(
+      "p",
+      "muted",
+      total
+        ? `${counted(total, "story", "stories")}${widest}`
+        : "No story matches. You can still save the watch for what comes.",
+    ),
+    h(
+      "ul",
+      "rows",
+      stories.map((story) => storyEntry(story, story.match)),
+    ),
   ];
 }
 
@@ -58,10 +77,16 @@ function watchForm(readQuery, account) {
   const label = h("input", { maxlength: 200, autocomplete: "off" });
   const floor = account.watch_floor_minutes;
   const minutes = [floor, ...[15, 30, 60, 180, 360, 720, 1440].filter((choice) => choice > floor)];
-  const every = select(minutes.map((choice) => [String(choice), formatMinutes(choice)]), "60");
+  const every = select(
+    minutes.map((choice) => [String(choice), formatMinutes(choice)]),
+    "60",
+  );
   const outlets = h("input", { type: "number", min: 1, max: 100, value: 2, required: true });
-  const kinds = { new_story: checkbox("A story is new", true), story_growth: checkbox("A story spreads to more outlets", true) };
-  const webhook = webhookFields("Each attempt costs 1 credit. Without one, events are only listed here.");
+  const kinds = {
+    new_story: checkbox("A story is new", true),
+    story_growth: checkbox("A story spreads to more outlets", true),
+  };
+  const webhook = webhookFields("Optional. Each attempt at a delivery costs 1 credit.");
   const [cost, once] = [costLine(Promise.resolve(account)), idempotencyKey()];
   let price = 1;
   const setPrice = (/** @type {number} */ credits) => cost.show((price = credits), Number(every.value));
@@ -76,7 +101,9 @@ function watchForm(readQuery, account) {
       label: label.value.trim() || undefined,
       interval_minutes: Number(every.value),
       minimum_outlets: outlets.valueAsNumber,
-      notify_on: Object.entries(kinds).filter(([, { box }]) => box.checked).map(([kind]) => kind),
+      notify_on: Object.entries(kinds)
+        .filter(([, { box }]) => box.checked)
+        .map(([kind]) => kind),
       webhook_url: url,
       webhook_format: url && format,
     };
@@ -91,7 +118,12 @@ function watchForm(readQuery, account) {
     save,
     field("Name", label),
     h("div", "pair even", field("Check every", every), field("Outlets a story needs", outlets)),
-    h("fieldset", "stack tight", h("legend", {}, "Alert when"), Object.values(kinds).map((kind) => kind.node)),
+    h(
+      "fieldset",
+      "stack tight",
+      h("legend", {}, "Alert when"),
+      Object.values(kinds).map((kind) => kind.node),
+    ),
     webhook.node,
     h("div", "form-foot", cost.node, submitButton("Save watch")),
   );

@@ -13,13 +13,21 @@ const STORY_FILTERS = [
 ];
 
 export function queryFields() {
-  const words = textInput({ placeholder: 'port congestion OR "dock strike"', autofocus: true, "aria-label": "Words to look for" });
+  const words = textInput({
+    placeholder: 'port congestion OR "dock strike"',
+    autofocus: true,
+    "aria-label": "Words to look for",
+  });
   const inputs = STORY_FILTERS.map(([, , placeholder]) => textInput({ placeholder }));
   const others = textInput({ class: "mono", placeholder: "signal=tone&signal_max=-5" });
   const filters = disclosure(
     "Filters",
     false,
-    h("div", "filters", STORY_FILTERS.map(([, label], at) => field(label, inputs[at]))),
+    h(
+      "div",
+      "filters",
+      STORY_FILTERS.map(([, label], at) => field(label, inputs[at])),
+    ),
     field("Other filters", others, "Any parameter of /stories, written as in a URL."),
   );
   const read = () => {

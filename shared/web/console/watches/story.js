@@ -15,7 +15,12 @@ export function storyEntry({ story_id, title, url, outlets, count, published_at 
       (/** @type {{ articles: Article[] }} */ story) => fill(articles, story.articles.map(articleLine)),
       (error) => report(error, articles),
     );
-  const details = h("details", {}, h("summary", {}, counted(count, "article"), " · ", relativeTime(published_at)), articles);
+  const details = h(
+    "details",
+    {},
+    h("summary", {}, counted(count, "article"), " · ", relativeTime(published_at)),
+    articles,
+  );
   details.addEventListener("toggle", load, { once: true });
   const matched = match.title !== title && h("p", "muted", "Matched: ", externalLink(match.url, match.title));
   const reach = h("div", "reach", h("strong", {}, outlets), " ", h("small", {}, outlets === 1 ? "outlet" : "outlets"));

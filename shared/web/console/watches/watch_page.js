@@ -3,11 +3,12 @@
 import { api, latestOnly } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { counted } from "../lib/numbers.js";
+import { spelled } from "../lib/text.js";
 import { MINUTE, SECOND, later, parseTime, relativeTime } from "../lib/time.js";
 import { button } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { card, columns, facts, pageHead } from "../ui/layout.js";
-import { note, noticeNotes, spelled } from "../ui/notes.js";
+import { note, noticeNotes } from "../ui/notes.js";
 import { paged } from "../ui/paging.js";
 import { refreshWith } from "../ui/refresh.js";
 import { askToReplay } from "../ui/webhook.js";
@@ -23,10 +24,16 @@ export async function watchPage({ id, signal }) {
   let drawn = "";
   /** @param {string} [after] @returns {Promise<Batch<WatchEvent>>} */
   const loadEvents = async (after) => {
-    const { events, next_after } = await api("GET", `${path}/events`, { query: { limit: EVENTS_PER_PAGE, after }, signal });
+    const { events, next_after } = await api("GET", `${path}/events`, {
+      query: { limit: EVENTS_PER_PAGE, after },
+      signal,
+    });
     return { items: events, next: next_after };
   };
-  /** Each look is charged, and events come only with a run, so it looks again when one is due. @param {number} [pause] */
+  /**
+   * Each look is charged, and events come only with a run, so it looks again when one is due.
+   * @param {number} [pause]
+   */
   const load = async (pause = SECOND) => {
     const current = nextSignal();
     // In this order, so that the events are never older than the run that the watch reports.
@@ -39,7 +46,10 @@ export async function watchPage({ id, signal }) {
     if (drawn !== JSON.stringify(events)) {
       const list = h("ul", "rows");
       const more = paged(events, loadEvents, storyFeed(list), "Show older events");
-      fill(feed, events.items.length ? [list, more] : h("p", "empty", "No story yet. They appear here as they are found."));
+      fill(
+        feed,
+        events.items.length ? [list, more] : h("p", "empty", "No story yet. They appear here as they are found."),
+      );
       drawn = JSON.stringify(events);
     }
     const wait = parseTime(watch.next_run_at) - Date.now();
@@ -55,15 +65,28 @@ export async function watchPage({ id, signal }) {
   };
   const replay = watch.webhook_url && button("Replay", async () => (await askToReplay(`${path}/replay`)) && load());
   const side = card("About", null, about, h("div", "actions small", button("Delete watch", remove, "risky")));
-  const head = pageHead(title, standing, button("Refresh", () => load()), replay);
-  return { title, content: [head, notes, columns([card("Stories of the last seven days", null, feed), newsCredit()], side)] };
+  const head = pageHead(
+    title,
+    standing,
+    button("Refresh", () => load()),
+    replay,
+  );
+  return {
+    title,
+    content: [head, notes, columns([card("Stories of the last seven days", null, feed), newsCredit()], side)],
+  };
 }
 
 /** @param {string} id @param {string} name */
 export function askToDeleteWatch(id, name) {
   return ask(
     { title: "Delete this watch?", action: "Delete", danger: true, work: () => api("DELETE", `watches/${id}`) },
-    h("p", {}, h("strong", {}, name), " goes for good, with its events. A new watch would report running stories as new."),
+    h(
+      "p",
+      {},
+      h("strong", {}, name),
+      " goes for good, with its events. A new watch would report running stories as new.",
+    ),
   );
 }
 
@@ -71,7 +94,11 @@ export function askToDeleteWatch(id, name) {
 function watchNotes({ truncated, consecutive_incomplete: incomplete, notices }) {
   return [
     truncated && note("warn", "The last run found more than 100 stories. If that goes on, the query is too broad."),
-    incomplete > 0 && note("warn", `${counted(incomplete, "run")} in a row could not read all the news. What was missed is reported late.`),
+    incomplete > 0 &&
+      note(
+        "warn",
+        `${counted(incomplete, "run")} in a row could not read all the news. What was missed is reported late.`,
+      ),
     noticeNotes(notices),
   ];
 }

@@ -24,7 +24,10 @@ export function watchName(watch) {
 
 /** @param {Watch} watch */
 export function queryText({ query: { q, ...filters } }) {
-  return [q, ...Object.entries(filters).map(([name, value]) => `${name}: ${value}`)].filter(Boolean).join(" · ") || "All news";
+  return (
+    [q, ...Object.entries(filters).map(([name, value]) => `${name}: ${value}`)].filter(Boolean).join(" · ") ||
+    "All news"
+  );
 }
 
 /** @param {Watch} watch */

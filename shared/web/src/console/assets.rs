@@ -16,6 +16,7 @@ const MODULES: &[&str] = sources![
     "lib/dom.js",
     "lib/numbers.js",
     "lib/storage.js",
+    "lib/text.js",
     "lib/time.js",
     "ui/controls.js",
     "ui/cost.js",
@@ -35,15 +36,18 @@ const MODULES: &[&str] = sources![
     "monitors/deliveries.js",
     "monitors/edit_page.js",
     "monitors/field_picker.js",
+    "monitors/finder.js",
     "monitors/list_page.js",
     "monitors/monitor_page.js",
     "monitors/new_page.js",
+    "monitors/notices.js",
     "monitors/paste.js",
     "monitors/preview.js",
     "monitors/rule_editor.js",
     "monitors/rule_row.js",
     "monitors/runs.js",
     "monitors/settings.js",
+    "monitors/source_page.js",
     "monitors/webhook_card.js",
     "monitors/words.js",
     "watches/events.js",
@@ -59,8 +63,18 @@ const MODULES: &[&str] = sources![
     "main.js",
 ];
 
-const STYLE_SHEETS: &[&str] =
-    sources!["styles/base.css", "styles/controls.css", "styles/layout.css", "styles/content.css"];
+const STYLE_SHEETS: &[&str] = sources![
+    "styles/base.css",
+    "styles/controls.css",
+    "styles/forms.css",
+    "styles/notes.css",
+    "styles/layout.css",
+    "styles/welcome.css",
+    "styles/lists.css",
+    "styles/runs.css",
+    "styles/stories.css",
+    "styles/plots.css",
+];
 
 pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| Asset::join(MODULES, "js", "text/javascript; charset=utf-8"));
 pub static STYLES: LazyLock<Asset> = LazyLock::new(|| Asset::join(STYLE_SHEETS, "css", "text/css; charset=utf-8"));

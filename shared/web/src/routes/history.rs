@@ -50,7 +50,7 @@ struct RunsQuery {
     after: Option<String>,
     /// How many to return. The default is the maximum.
     limit: Option<Whole<1, 50, true>>,
-    /// Keeps the first few entries of each run, and the page small.
+    /// Keeps the first few entries of each run, and only the first and last of runs in a row that found nothing.
     brief: Option<Flag>,
 }
 
