@@ -6,6 +6,7 @@ import re
 
 from playwright.sync_api import expect
 
+import loopback
 from world import eventually
 
 PRODUCTS = [{"id": n, "title": f"Kettle {n}", "price": 20 + n, "views": n} for n in range(12)]
@@ -100,3 +101,15 @@ def test_a_feed_is_found_and_mistakes_are_explained_in_place(world, page):
     world.field("Webhook URL").clear()
     world.button("Create monitor").click()
     world.expect_heading("Kept")
+
+
+def test_headers_do_not_follow_to_another_site(world, page):
+    world.open("/monitors/new")
+    page.get_by_text("Read it another way").click()
+    world.field("Request headers").fill("X-Token: hidden-value")
+    world.paste(world.serve("/private", {"n": 1}))
+    expect(world.card("Preview")).to_contain_text("web/json")
+    with loopback.peer() as other, page.expect_request("**/suggest?*") as asked:
+        world.paste(f"{other.origin}/private")
+    assert asked.value.post_data_json["params"] == {}
+    expect(world.field("Request headers")).to_be_empty()

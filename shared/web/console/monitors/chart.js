@@ -77,16 +77,12 @@ export function chartCard(path, signal) {
 
   /**
    * A chart that fails says so in its own place, and leaves the rest of the page alone.
-   * @param {Promise<Monitor>} monitor
+   * @param {Rule[]} rules
    */
-  const refresh = (monitor) =>
-    Promise.all([load(), monitor]).then(
-      ([chart, { rules }]) => {
-        state.rules = rules;
-        show(chart);
-      },
-      (error) => report(error, body),
-    );
+  const refresh = (rules) => {
+    state.rules = rules;
+    return choose(state.query);
+  };
   return { node, refresh };
 }
 

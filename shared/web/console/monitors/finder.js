@@ -15,7 +15,7 @@ export function sourceFinder(given, signal, found, { rules, options } = {}) {
   const nextSignal = latestOnly(signal);
   /** @param {string} url */
   const look = async (url) => {
-    const { as, params } = reading.read();
+    const { as, params } = reading.read(url);
     const call = { query: { brief: true }, body: { url, as, params, rules, options }, signal: nextSignal() };
     /** @type {Suggestion} */
     const suggestion = await api("POST", "v1/monitors/suggest", call);
@@ -70,7 +70,13 @@ function readingFields(given, lookAgain) {
     field("Request headers", headers, "One on each line. They are never shown again."),
     h("div", "actions", submitButton("Preview again", "")),
   );
-  const read = () => {
+  let sent = { site: "", headers: "" };
+  /** @param {string} url */
+  const read = (url) => {
+    // Headers hold credentials, so those that went to one site do not follow to the next.
+    const site = url.replace(/^\w+:\/\/|[/?#].*/g, "");
+    if (site !== sent.site && headers.value === sent.headers) headers.value = "";
+    sent = { site, headers: headers.value };
     const typed = Object.entries(inputs).map(([name, input]) => [name, input.value.trim()]);
     const params = Object.fromEntries(typed.filter(([, value]) => value));
     if (headers.value.trim()) params.headers = parseHeaders(headers.value);

@@ -1,13 +1,13 @@
 // One monitor: its chart, its runs and its settings.
 
-import { api, latestOnly } from "../lib/api.js";
+import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { counted, formatNumber } from "../lib/numbers.js";
-import { MINUTE, SECOND, formatMinutes, later, parseTime, relativeTime } from "../lib/time.js";
+import { formatMinutes, relativeTime } from "../lib/time.js";
 import { button } from "../ui/controls.js";
 import { card, columns, facts, pageHead } from "../ui/layout.js";
 import { note } from "../ui/notes.js";
-import { refreshWith } from "../ui/refresh.js";
+import { follow } from "../ui/refresh.js";
 import { askToDeleteMonitor, monitorActions, monitorPath } from "./actions.js";
 import { chartCard } from "./chart.js";
 import { monitorNotices } from "./notices.js";
@@ -25,18 +25,17 @@ const PAUSE_REASONS = {
 
 /** @param {Visit} visit @returns {Promise<Page>} */
 export async function monitorPage({ id, signal }) {
-  const [path, nextSignal] = [monitorPath(id), latestOnly(signal)];
+  const path = monitorPath(id);
   const [head, timeline, side] = [h("div", "stack"), h("div"), h("div", "stack")];
   const chart = chartCard(path, signal);
-  const drawn = { monitor: "", runs: "" };
+  const drawn = { title: "", monitor: "", runs: "" };
 
-  /** @param {number} [pause] The least wait before the next look. It grows while nothing happens. */
-  const load = async (pause = SECOND / 2) => {
-    const current = nextSignal();
-    /** @type {Promise<Monitor>} */
-    const loading = api("GET", path, { query: { include: "recent" }, signal: current });
-    const [monitor, runs] = await Promise.all([loading, loadRuns(path, current), chart.refresh(loading)]);
-    const fresh = { monitor: JSON.stringify(monitor), runs: JSON.stringify(runs) };
+  const { start, refresh } = follow(async (current) => {
+    // The monitor comes first, so that a run that lands meanwhile still looks due and is looked for again.
+    /** @type {Monitor} */
+    const monitor = await api("GET", path, { query: { include: "recent" }, signal: current });
+    const [runs] = await Promise.all([loadRuns(path, current), chart.refresh(monitor.rules)]);
+    const fresh = { title: monitorName(monitor), monitor: JSON.stringify(monitor), runs: JSON.stringify(runs) };
     if (fresh.runs !== drawn.runs) fill(timeline, runList(path, runs, signal));
     if (fresh.monitor !== drawn.monitor) {
       const focused = document.activeElement?.id;
@@ -45,20 +44,11 @@ export async function monitorPage({ id, signal }) {
       if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
     }
     Object.assign(drawn, fresh);
-    const wait = nextWork(monitor, runs.items) - Date.now();
-    const nextPause = wait > pause ? undefined : Math.min(pause * 1.5, MINUTE);
-    if (wait < Infinity) later(Math.max(wait, pause), current, () => refreshWith(() => load(nextPause), signal));
-    return monitor;
-  };
-  const refresh = () => refreshWith(load, signal);
-  const title = monitorName(await load());
-  return { title, content: [head, chart.node, columns(card("Runs", null, timeline), side)] };
-}
-
-/** When the server will next do something that this page shows. @param {Monitor} monitor @param {Run[]} runs */
-function nextWork({ next_run_at }, runs) {
-  const attempts = runs.flatMap((run) => run.deliveries).map((delivery) => delivery.next_attempt_at);
-  return Math.min(...[next_run_at, ...attempts].map((time) => (time ? parseTime(time) : Infinity)));
+    const deliveries = runs.items.flatMap((run) => run.deliveries);
+    return [monitor.next_run_at, ...deliveries.map((delivery) => delivery.next_attempt_at)];
+  }, signal);
+  await start();
+  return { title: drawn.title, content: [head, chart.node, columns(card("Runs", null, timeline), side)] };
 }
 
 /** @param {Monitor} monitor @param {() => Promise<void>} refresh */

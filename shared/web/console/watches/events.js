@@ -3,21 +3,24 @@
 import { h, svg } from "../lib/dom.js";
 import { counted } from "../lib/numbers.js";
 import { relativeTime } from "../lib/time.js";
+import { paged } from "../ui/paging.js";
 import { deliveryPill } from "../ui/webhook.js";
 import { storyEntry } from "./story.js";
 
-/** Gives a function that takes more events, each time older ones. @param {Element} list */
-export function storyFeed(list) {
+/** @param {Batch<WatchEvent>} first @param {(after: string) => Promise<Batch<WatchEvent>>} load */
+export function eventList(first, load) {
+  if (!first.items.length) return h("p", "empty", "No story yet. They appear here as they are found.");
+  const list = h("ul", "rows");
   /** Each story's list of steps. @type {Map<string, Element>} */
   const growths = new Map();
-  return (/** @type {WatchEvent[]} */ events) => {
-    for (const event of events) {
-      const growth = growths.get(event.story.story_id) ?? h("ol", "growth");
-      if (!growth.hasChildNodes()) list.append(storyEntry(event.story, event.match, growth));
-      growths.set(event.story.story_id, growth);
-      growth.append(growthStep(event));
-    }
+  /** @param {WatchEvent} event */
+  const add = (event) => {
+    const growth = growths.get(event.story.story_id) ?? h("ol", "growth");
+    if (!growth.hasChildNodes()) list.append(storyEntry(event.story, event.match, growth));
+    growths.set(event.story.story_id, growth);
+    growth.append(growthStep(event));
   };
+  return [list, paged(first, load, (events) => events.forEach(add), "Show older events")];
 }
 
 /** @param {WatchEvent} event */

@@ -1,27 +1,27 @@
 // One watch, and the stories that it has found.
 
-import { api, latestOnly } from "../lib/api.js";
+import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { counted } from "../lib/numbers.js";
 import { spelled } from "../lib/text.js";
-import { MINUTE, SECOND, later, parseTime, relativeTime } from "../lib/time.js";
+import { SECOND, parseTime, relativeTime } from "../lib/time.js";
 import { button } from "../ui/controls.js";
 import { ask } from "../ui/dialog.js";
 import { card, columns, facts, pageHead } from "../ui/layout.js";
 import { note, noticeNotes } from "../ui/notes.js";
-import { paged } from "../ui/paging.js";
-import { refreshWith } from "../ui/refresh.js";
+import { follow } from "../ui/refresh.js";
 import { askToReplay } from "../ui/webhook.js";
-import { storyFeed } from "./events.js";
+import { eventList } from "./events.js";
 import { newsCredit, queryText, watchName, watchPill, watchSchedule } from "./words.js";
 
 const EVENTS_PER_PAGE = 40;
 
 /** @param {Visit} visit @returns {Promise<Page>} */
 export async function watchPage({ id, signal }) {
-  const [path, nextSignal] = [`watches/${id}`, latestOnly(signal)];
+  const path = `watches/${id}`;
   const [standing, notes, feed, about] = [h("span"), h("div", "stack tight"), h("div"), h("div")];
-  let drawn = "";
+  const replay = button("Replay", async () => (await askToReplay(`${path}/replay`)) && refresh());
+  let [title, drawn] = ["", ""];
   /** @param {string} [after] @returns {Promise<Batch<WatchEvent>>} */
   const loadEvents = async (after) => {
     const { events, next_after } = await api("GET", `${path}/events`, {
@@ -30,47 +30,28 @@ export async function watchPage({ id, signal }) {
     });
     return { items: events, next: next_after };
   };
-  /**
-   * Each look is charged, and events come only with a run, so it looks again when one is due.
-   * @param {number} [pause]
-   */
-  const load = async (pause = SECOND) => {
-    const current = nextSignal();
+  const { start, refresh } = follow(async (current) => {
     // In this order, so that the events are never older than the run that the watch reports.
     /** @type {Watch} */
     const watch = await api("GET", path, { signal: current });
     const events = await loadEvents();
+    [title, replay.hidden] = [watchName(watch), !watch.webhook_url];
     fill(standing, watchPill(watch), ` ${watchSchedule(watch)} · next `, relativeTime(watch.next_run_at));
     fill(notes, watchNotes(watch));
     fill(about, watchFacts(watch));
-    if (drawn !== JSON.stringify(events)) {
-      const list = h("ul", "rows");
-      const more = paged(events, loadEvents, storyFeed(list), "Show older events");
-      fill(
-        feed,
-        events.items.length ? [list, more] : h("p", "empty", "No story yet. They appear here as they are found."),
-      );
-      drawn = JSON.stringify(events);
-    }
-    const wait = parseTime(watch.next_run_at) - Date.now();
-    const nextPause = wait > 0 ? undefined : Math.min(pause * 2, 5 * MINUTE);
-    later(Math.max(wait, 0) + pause, current, () => refreshWith(() => load(nextPause), signal));
-    return watch;
-  };
+    if (drawn !== JSON.stringify(events)) fill(feed, eventList(events, loadEvents));
+    drawn = JSON.stringify(events);
+    // Each look is charged, so it waits for an attempt that is under way, and not for retries.
+    const attempts = events.items.map((event) => event.delivery.next_attempt_at);
+    return [watch.next_run_at, ...attempts.filter((time) => time && parseTime(time) < Date.now() + 5 * SECOND)];
+  }, signal);
+  await start();
 
-  const watch = await load();
-  const title = watchName(watch);
   const remove = async () => {
     if (await askToDeleteWatch(id, title)) location.hash = "#/watches";
   };
-  const replay = watch.webhook_url && button("Replay", async () => (await askToReplay(`${path}/replay`)) && load());
   const side = card("About", null, about, h("div", "actions small", button("Delete watch", remove, "risky")));
-  const head = pageHead(
-    title,
-    standing,
-    button("Refresh", () => load()),
-    replay,
-  );
+  const head = pageHead(title, standing, button("Refresh", refresh), replay);
   return {
     title,
     content: [head, notes, columns([card("Stories of the last seven days", null, feed), newsCredit()], side)],
