@@ -56,7 +56,7 @@ def test_a_keyboard_alone_makes_and_manages_a_monitor(world, page, api):
     expect(world.field("Signing secret")).to_be_focused()
     page.keyboard.press("Escape")
 
-    expect(world.card("Runs")).to_contain_text("Baseline")
+    expect(page.get_by_text("Healthy")).to_be_visible()
     tab_to(page, world.button("Export"))
     page.keyboard.press("Enter")
     expect(world.field("Rows")).to_be_focused()

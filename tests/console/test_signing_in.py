@@ -55,7 +55,7 @@ def test_a_link_asks_before_it_replaces_a_key(world, page, api):
     page.goto(f"{api.url}/console#key={other}")
     world.confirm("Switch")
     page.get_by_role("link", name="Usage").click()
-    expect(page.get_by_text("Someone else")).to_be_visible()
+    expect(page.get_by_text("Account: Someone else")).to_be_visible()
 
 
 def test_a_revoked_key_signs_out(world, page, api):

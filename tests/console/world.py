@@ -43,6 +43,7 @@ class World:
         bodies = [{"name": name, "target": target, "interval": "24h"} for name in names]
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(lambda body: self.api.call("POST", "/v1/monitors", body), bodies))
+        eventually(lambda: all(monitor["runs"] for monitor in self.monitors()))
 
     def run(self, monitor, document):
         self.serve(monitor["path"], document)

@@ -46,20 +46,19 @@ export async function monitorsPage({ query, signal }) {
     // Fresh rows would take the place of those that the user has loaded or is on.
     const isInUse = () => list.children.length > batch.items.length || results.contains(document.activeElement);
     const isStarting = batch.items.some((item) => typeof item !== "string" && item.recent.health === "waiting");
-    /** @returns {unknown} */
-    const keepCurrent = () =>
-      later(isStarting ? 3 * SECOND : MINUTE, current, () => (isInUse() ? keepCurrent() : reload()));
+    const keepCurrent = () => later(isStarting ? 3 * SECOND : MINUTE, current, () => refreshWith(renew, current));
+    const renew = async () => {
+      const fresh = isInUse() ? null : await loadMonitors(words, null, current);
+      if (fresh && !isInUse()) show(fresh, words, current);
+      else keepCurrent();
+    };
     if (!words) keepCurrent();
   };
-  const reload = (delay = 0) => {
-    const [words, current] = [search.value.trim(), nextSignal()];
-    later(delay, current, () =>
-      refreshWith(async () => show(await loadMonitors(words, null, current), words, current), current),
-    );
-  };
   search.addEventListener("input", () => {
-    history.replaceState(null, "", `#/?${new URLSearchParams({ search: search.value })}`);
-    reload(200);
+    const [words, current] = [search.value.trim(), nextSignal()];
+    const find = async () => show(await loadMonitors(words, null, current), words, current);
+    later(200, current, () => refreshWith(find, current));
+    history.replaceState(null, "", `#/?${new URLSearchParams({ search: words })}`);
   });
   show(first, search.value, nextSignal());
   return { title: "Monitors", content: [pageHead("Monitors", null, search), pasteBox(startMonitor).node, results] };
