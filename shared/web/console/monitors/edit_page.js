@@ -35,7 +35,7 @@ export async function editMonitorPage({ id, signal }) {
   const editor = card(
     "Settings",
     null,
-    form("stack", save, settings.node, h("div", "form-foot", settings.cost, actions)),
+    form("stack", save, settings.basics, settings.tuning, h("div", "form-foot", settings.cost, actions)),
   );
   const title = `Edit ${monitorName(monitor)}`;
   const content = h(

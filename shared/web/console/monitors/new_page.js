@@ -43,6 +43,6 @@ function draft(suggestion, webhook, signal) {
   const footer = h("div", "form-foot", settings.cost, submitButton("Create monitor"));
   return columns(
     [previewCard(suggestion), fields.length > 0 && card("Fields", null, fieldPicker(fields, settings))],
-    card("Your alert", null, form("stack", create, settings.node, webhook.node, footer)),
+    card("Your alert", null, form("stack", create, settings.basics, webhook.node, settings.tuning, footer)),
   );
 }

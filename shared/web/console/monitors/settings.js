@@ -25,7 +25,8 @@ export function settingsFields({ name, interval, rules, options = {}, estimated_
   every.addEventListener("input", showCost);
   showCost();
   return {
-    node: [h("div", "pair", field("Name", nameInput), field("Check every", every)), editor.node, noise.node],
+    basics: h("div", "pair", field("Name", nameInput), field("Check every", every)),
+    tuning: [editor.node, noise.node],
     cost: cost.node,
     rules: editor,
     ignored: noise.ignored,
