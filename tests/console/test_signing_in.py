@@ -14,7 +14,8 @@ def stored_key(page):
 def test_the_printed_link_signs_in_and_leaves_no_key_in_the_address(world, page, api):
     sent = []
     page.on("request", lambda request: sent.append(request.url))
-    page.goto(f"{api.url}/console#key={world.key}")
+    printed = next(line for line in api.output if b"Console:" in line)
+    page.goto(printed.split()[-1].decode())
     world.expect_heading(WELCOME)
     assert page.url == f"{api.url}/console#/"
     assert not any(world.key in url for url in sent) and page.context.cookies() == []

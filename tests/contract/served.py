@@ -19,8 +19,8 @@ def peer():
 
 
 class Api:
-    def __init__(self, url, api_key, admin_token):
-        self.url = url
+    def __init__(self, url, api_key, admin_token, output=None):
+        self.url, self.output = url, output
         self.headers = {"x-api-key": api_key, "Authorization": f"Bearer {admin_token}"}
         self.session = requests.Session()
         self.session.trust_env = False
@@ -48,5 +48,5 @@ def api(peer, tmp_path):
     command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--data", tmp_path / "data"]
     with subprocess.Popen(command, env=settings, stdout=subprocess.PIPE) as server:
         assert b"listening" in server.stdout.readline()
-        yield Api(**json.loads((tmp_path / "data/credentials.json").read_text()))
+        yield Api(**json.loads((tmp_path / "data/credentials.json").read_text()), output=server.stdout)
         server.kill()

@@ -7,6 +7,7 @@ on_both!(
     each_kind_of_change_is_worded,
     health_follows_the_monitor,
     a_change_is_found_behind_a_long_calm,
+    a_row_reads_only_so_far_back,
     damaged_history_spoils_only_its_own_row,
     a_search_finds_names_and_targets,
 );
@@ -86,6 +87,18 @@ async fn a_change_is_found_behind_a_long_calm(world: &World) {
     }
     let row = recent(&monitor).await;
     assert_eq!((&row["last_change"]["seq"], each(&row["runs"], "/value")), (&json!(2), json!(vec![2; 24])));
+}
+
+async fn a_row_reads_only_so_far_back(world: &World) {
+    let monitor = world.monitor(json!({"n": 1}), json!({"webhook": null})).await;
+    monitor.sees(json!({"n": 2})).await;
+    for _ in 0..124 {
+        monitor.sees(Reply::status(500)).await;
+    }
+    assert_eq!(recent(&monitor).await["last_change"]["seq"], 2);
+    monitor.sees(Reply::status(500)).await;
+    let row = recent(&monitor).await;
+    assert!(row["last_change"].is_null() && row["unchanged_since"].is_string(), "{row}");
 }
 
 async fn damaged_history_spoils_only_its_own_row(world: &World) {

@@ -19,7 +19,7 @@ export function signInPage(signedIn) {
     signedIn();
   };
   const hint = [
-    h("code", {}, "watchbell serve"),
+    h("code", {}, "watchbell console"),
     " prints a link that signs you in. On a shared server, its operator makes you a key.",
   ];
   const head = h(
