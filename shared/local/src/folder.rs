@@ -2,10 +2,14 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use object_store::ObjectStore;
 use object_store::local::LocalFileSystem;
 use watchbell_engine::ports::BoxError;
+
+/// A younger draft may still have a writer.
+const DRAFT_ABANDONED_AFTER: Duration = Duration::from_hours(1);
 
 /// A segment is synced before the manifest names it, so a power cut cannot leave a name without its file.
 pub fn open_folder(folder: &Path) -> Result<Arc<dyn ObjectStore>, BoxError> {
@@ -16,7 +20,10 @@ pub fn open_folder(folder: &Path) -> Result<Arc<dyn ObjectStore>, BoxError> {
     // A write that was cut off leaves its draft, NAME#N, which the store neither lists nor clears.
     for entry in std::fs::read_dir(folder)? {
         let path = entry?.path();
-        if path.extension().is_some_and(|extension| extension.to_string_lossy().starts_with("segment#")) {
+        let age = || path.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if path.extension().is_some_and(|extension| extension.to_string_lossy().starts_with("segment#"))
+            && age() > Some(DRAFT_ABANDONED_AFTER)
+        {
             std::fs::remove_file(path)?;
         }
     }

@@ -217,7 +217,7 @@ async fn a_crash_or_a_second_indexer_neither_loses_nor_doubles_a_file(world: &Wo
             world.source.release();
         };
         let (one, other, ()) = tokio::join!(first.tick(), second.tick(), release);
-        assert_eq!(usize::from(one.is_err()) + usize::from(other.is_err()), story - 1);
+        assert_eq!(usize::from(one.is_err()) + usize::from(other.is_err()), story - 1, "{one:?} {other:?}");
     }
     assert_eq!(each(&world.search("").await["stories"], "/count"), json!([2, 2, 2]));
 }

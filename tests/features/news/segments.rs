@@ -11,6 +11,18 @@ use watchbell_engine::ports::stories::Stories;
 
 use crate::support::*;
 
+#[test]
+fn opening_the_folder_clears_only_abandoned_drafts() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let files = [("1-1.segment#1", DAY), ("2-2.segment#1", Duration::ZERO), ("3-3.segment", DAY)];
+    for (name, age) in files {
+        let file = std::fs::File::create(folder.path().join(name)).unwrap();
+        file.set_modified(std::time::SystemTime::now() - age).unwrap();
+    }
+    watchbell_local::open_folder(folder.path()).unwrap();
+    assert_eq!(files.map(|(name, _)| folder.path().join(name).exists()), [false, true, true]);
+}
+
 on_both!(
     merging_changes_no_answer,
     a_query_in_flight_outlives_a_merge,
