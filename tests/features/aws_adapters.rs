@@ -46,6 +46,26 @@ async fn collisions_and_lost_answers_end_in_one_run_and_one_charge() {
 }
 
 #[tokio::test]
+async fn runs_that_share_a_transaction_are_each_charged_once_when_its_answer_is_lost() {
+    let world = World::new(Backend::Aws).await;
+    let (aws, user) = (world.aws.as_ref().unwrap(), world.metered(20).await);
+    let monitors = futures::future::join_all((0..4).map(|_| world.new_monitor(&user, json!(1), json!({})))).await;
+    world.settle().await;
+    world.clock.skip(HOUR * 3);
+    world.tick().await;
+    for _ in 0..3 {
+        aws.plant("TransactWriteItems", true, 500, error("InternalServerError"));
+    }
+    world.settle().await;
+    world.advance(MINUTE * 10).await;
+    assert!(aws.state.lock().unwrap().planted.is_empty());
+    for monitor in &monitors {
+        assert_eq!(monitor.statuses().await, json!(["baseline", "unchanged"]));
+    }
+    assert_eq!(user.balance().await, 12);
+}
+
+#[tokio::test]
 async fn keys_that_a_batch_left_unread_are_asked_for_again() {
     let world = World::new(Backend::Aws).await;
     let keys = json!([{"pk": {"S": world.user.key}, "sk": {"S": "key"}}]);

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
 use watchbell_engine::ports::clock::Clock;
 use watchbell_engine::ports::table::Action::{Add, Check, Delete, Put};
 use watchbell_engine::ports::table::{
@@ -36,6 +38,7 @@ contract!(
     a_write_is_all_or_nothing_and_names_its_first_conflict,
     counters_stay_within_bounds,
     racing_writers_have_one_winner,
+    charges_that_race_each_stand_or_fall_alone,
     expired_items_are_absent,
     ranges_page_both_ways,
     large_items_page_without_loss,
@@ -187,6 +190,39 @@ async fn racing_writers_have_one_winner(table: &dyn Table, _: &ManualClock) {
     let adds =
         futures::future::join_all((0..20).map(|_| conflict(table, [add(CounterChange::new("n", 1).at_most(7))]))).await;
     assert_eq!(adds.iter().filter(|conflict| conflict.is_none()).count(), 7);
+}
+
+/// Sizes, signs and failing conditions are mixed, since the DynamoDB adapter joins such writes when it can.
+async fn charges_that_race_each_stand_or_fall_alone(table: &dyn Table, _: &ManualClock) {
+    let mut rng = StdRng::seed_from_u64(1);
+    let mut balance = 0;
+    for round in 0..12 {
+        let granted = rng.random_range(0..120);
+        assert_eq!(conflict(table, [add(CounterChange::new("n", granted))]).await, None);
+        let charges = Vec::from_iter((0..rng.random_range(2..70)).map(|n| {
+            let (by, is_stale) = (rng.random_range(-3..=round % 2), round % 3 == 0 && rng.random_bool(0.1));
+            (format!("{round}-{n}"), by, if is_stale { Expect::Version(9) } else { Expect::Absent })
+        }));
+        let charge = |(receipt, by, expect): &(String, i64, Expect)| {
+            conflict(table, [Put(item(receipt, 1), *expect), add(CounterChange::new("n", *by).at_least(0))])
+        };
+        let conflicts = futures::future::join_all(charges.iter().map(charge)).await;
+        let landed = charges.iter().zip(&conflicts).filter(|(_, conflict)| conflict.is_none());
+        balance += granted + landed.map(|((_, by, _), _)| by).sum::<i64>();
+        for ((receipt, by, expect), conflict) in charges.iter().zip(conflicts) {
+            assert_eq!(get(table, receipt).await.is_some(), conflict.is_none(), "{receipt}");
+            match expect {
+                Expect::Version(_) => assert_eq!(conflict.as_ref(), Some(receipt)),
+                // Where nothing is added, what did not fit then does not fit now.
+                _ if conflict.is_some() => {
+                    assert!(conflict.unwrap() == "counts" && (round % 2 == 1 || balance + by < 0))
+                }
+                _ => {}
+            }
+        }
+        assert!(balance >= 0);
+        assert_eq!(get(table, "counts").await.unwrap().counters["n"], balance);
+    }
 }
 
 async fn expired_items_are_absent(table: &dyn Table, clock: &ManualClock) {

@@ -2,6 +2,8 @@
 
 mod attributes;
 mod expressions;
+mod gather;
+mod joint_writes;
 mod reads;
 mod writes;
 
@@ -16,12 +18,20 @@ use watchbell_engine::ports::table::{
     Action, Due, DuePage, Item, Key, Range, RangePage, Table, TableError, check_limits,
 };
 
+use self::gather::Gather;
 use crate::{SdkConfig, describe};
 
 /// For what the SDK does not retry itself: colliding transactions, and keys that a batch left unread.
 const TRIES_MAX: u32 = 12;
 
 pub struct DynamoTable {
+    connection: Arc<Connection>,
+    reads: Gather<(), Vec<Key>, Vec<Option<Item>>>,
+    /// By the item that they add to.
+    additions: Gather<Key, Vec<Action>, ()>,
+}
+
+struct Connection {
     client: Client,
     name: String,
     clock: Arc<dyn Clock>,
@@ -29,9 +39,12 @@ pub struct DynamoTable {
 
 impl DynamoTable {
     pub fn new(config: &SdkConfig, name: String, clock: Arc<dyn Clock>) -> Self {
-        Self { client: Client::new(config), name, clock }
+        let connection = Arc::new(Connection { client: Client::new(config), name, clock });
+        Self { connection, reads: Gather::default(), additions: Gather::default() }
     }
+}
 
+impl Connection {
     async fn back_off(&self, tries: u32) -> Result<(), TableError> {
         if tries >= TRIES_MAX {
             return Err(TableError::Unavailable("it stayed throttled or contended".into()));
@@ -45,20 +58,25 @@ impl DynamoTable {
 #[async_trait]
 impl Table for DynamoTable {
     async fn get_many(&self, keys: &[Key]) -> Result<Vec<Option<Item>>, TableError> {
-        self.read_keys(keys).await
+        let connection = self.connection.clone();
+        self.reads.call((), keys.to_vec(), async move |reads| connection.read_jointly(reads).await).await
     }
 
     async fn range(&self, range: &Range) -> Result<RangePage, TableError> {
-        self.read_range(range).await
+        self.connection.read_range(range).await
     }
 
     async fn due(&self, after: Option<&Due>, until: Timestamp, page_size: usize) -> Result<DuePage, TableError> {
-        self.read_due(after, until, page_size).await
+        self.connection.read_due(after, until, page_size).await
     }
 
     async fn write(&self, actions: Vec<Action>) -> Result<(), TableError> {
         check_limits(&actions)?;
-        self.write_actions(&actions).await
+        let Some(Action::Add { key, .. }) = actions.last() else {
+            return self.connection.write_actions(&actions).await;
+        };
+        let connection = self.connection.clone();
+        self.additions.call(key.clone(), actions, async move |writes| connection.write_jointly(writes).await).await
     }
 }
 

@@ -8,23 +8,29 @@ use watchbell_domain::time::Timestamp;
 use watchbell_engine::ports::table::{Due, DuePage, Item, Key, Range, RangePage, TableError};
 
 use super::attributes::{self, Attributes, DUE_INDEX, DUE_POSITION, DUE_SHARD, DUE_SHARDS, PARTITION, SORT};
-use super::{DynamoTable, unavailable};
+use super::gather::{Calls, copy_of};
+use super::{Connection, unavailable};
 
 const KEYS_PER_BATCH_MAX: usize = 100;
 
-impl DynamoTable {
-    pub(super) async fn read_keys(&self, keys: &[Key]) -> Result<Vec<Option<Item>>, TableError> {
-        // A batch is refused if it names a key twice.
-        let distinct: Vec<&Key> = keys.iter().collect::<BTreeSet<_>>().into_iter().collect();
-        let batches = try_join_all(distinct.chunks(KEYS_PER_BATCH_MAX).map(|keys| self.read_batch(keys))).await?;
-        let found: HashMap<Key, Item> =
-            self.live(batches.into_iter().flatten()).map(|item| (item.key.clone(), item)).collect();
-        Ok(keys.iter().map(|key| found.get(key).cloned()).collect())
+impl Connection {
+    /// An item that several callers want, such as their account, is paid for once.
+    pub(super) async fn read_jointly(&self, reads: Calls<Vec<Key>, Vec<Option<Item>>>) {
+        let distinct = Vec::from_iter(BTreeSet::from_iter(reads.iter().flat_map(|(keys, _)| keys)));
+        let batches = try_join_all(distinct.chunks(KEYS_PER_BATCH_MAX).map(|keys| self.read_batch(keys))).await;
+        let found: Result<HashMap<Key, Item>, _> = batches
+            .map(|batches| self.live(batches.into_iter().flatten()).map(|item| (item.key.clone(), item)).collect());
+        for (keys, reply) in reads {
+            let own = |found: &HashMap<Key, Item>| keys.iter().map(|key| found.get(key).cloned()).collect();
+            drop(reply.send(found.as_ref().map(own).map_err(copy_of)));
+        }
     }
 
     async fn read_batch(&self, keys: &[&Key]) -> Result<Vec<Attributes>, TableError> {
         let (mut unread, mut found): (Vec<_>, _) = (keys.iter().map(|key| attributes::from_key(key)).collect(), vec![]);
-        for tries in 1.. {
+        let mut tries = 0;
+        loop {
+            let before = unread.len();
             let wanted = KeysAndAttributes::builder()
                 .set_keys(Some(unread))
                 .consistent_read(true)
@@ -38,6 +44,8 @@ impl DynamoTable {
             if unread.is_empty() {
                 break;
             }
+            // A batch is also cut short for its size, which is no reason to give up.
+            tries = if unread.len() < before { 1 } else { tries + 1 };
             self.back_off(tries).await?;
         }
         Ok(found)

@@ -10,7 +10,7 @@ use watchbell_engine::ports::table::{Action, Item, Key, TableError};
 
 use super::attributes::{self, VERSION};
 use super::expressions::Expressions;
-use super::{DynamoTable, unavailable};
+use super::{Connection, unavailable};
 
 /// Reasons for cancelling a transaction that trying again can cure.
 const PASSING_REASONS: [&str; 4] = ["None", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded"];
@@ -32,7 +32,7 @@ macro_rules! conditional {
     };
 }
 
-impl DynamoTable {
+impl Connection {
     pub(super) async fn write_actions(&self, actions: &[Action]) -> Result<(), TableError> {
         for tries in 1.. {
             let tried = match actions {
