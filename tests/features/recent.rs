@@ -51,6 +51,7 @@ async fn each_kind_of_change_is_worded(world: &World) {
     let cases = [
         (json!({"on": "new_items"}), posts(1), posts(9), ("New: Post 1", 7, true)),
         (never, posts(9), posts(1), ("Gone: id=1", 7, false)),
+        (json!({"on": "any_change"}), posts(1), posts(2), ("New: Post 1", 0, true)),
         (text.clone(), page("Open\n"), page("Closed\n"), ("text: “Open” → “Closed”", 0, true)),
         (text.clone(), page("We open at 9 é\n"), page("We open at 9 è\n"), ("text: “…9 é” → “…9 è”", 0, true)),
         (text, page(""), page("Sold out\n"), ("text: added “Sold out”", 0, true)),

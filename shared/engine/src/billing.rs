@@ -33,6 +33,11 @@ impl Payer {
         Self::new(context, Stored::open(account)?.record, Stored::open(key)?.record).await
     }
 
+    /// For after a conflict on the ledger.
+    pub async fn read_again(&self, context: &Context) -> Result<Self> {
+        Self::read(context, &self.account.id, &self.key.id).await
+    }
+
     pub async fn new(context: &Context, account: Account, key: ApiKey) -> Result<Self> {
         let can_refuse = account.metered || key.credit_limit.is_some();
         let ledger = if can_refuse { context.counters(keys::ledger(&account.id)).await? } else { Counters::new() };

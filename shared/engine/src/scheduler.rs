@@ -22,7 +22,9 @@ const SWEEP_REST: Duration = Duration::from_mins(3);
 /// A pass that finds more than this has met a backlog, and sending it all again soon would only add to it.
 const BACKLOG_ENTRIES: u64 = 1_000;
 const PAGE_SIZE: usize = 1_000;
-const ENTRIES_PER_MESSAGE_MAX: usize = 20;
+/// A Lambda invocation is paid for while it waits, so the runs of a message share that cost.
+const RUNS_PER_MESSAGE_MAX: usize = 50;
+const DELIVERIES_PER_MESSAGE_MAX: usize = 20;
 /// How long a run may wait for company: about 1 % of the shortest interval.
 const RUN_GROUPING: Duration = Duration::from_secs(8);
 
@@ -150,11 +152,14 @@ impl Context {
 fn group(entries: Vec<Due>, now: Timestamp) -> Vec<Delayed> {
     let (runs, deliveries): (Vec<_>, Vec<_>) = entries.into_iter().partition(|due| keys::lane(&due.key) == Lane::Runs);
     let mut messages: Vec<Delayed> = vec![];
-    for (lane, entries, window) in [(Lane::Runs, runs, RUN_GROUPING), (Lane::Deliveries, deliveries, Duration::ZERO)] {
+    for (lane, entries, most, window) in [
+        (Lane::Runs, runs, RUNS_PER_MESSAGE_MAX, RUN_GROUPING),
+        (Lane::Deliveries, deliveries, DELIVERIES_PER_MESSAGE_MAX, Duration::ZERO),
+    ] {
         for due in entries {
             let has_room = |open: &&mut Delayed| {
                 let work = &open.message.work;
-                open.lane == lane && work.len() < ENTRIES_PER_MESSAGE_MAX && due.at <= now.max(work[0].at + window)
+                open.lane == lane && work.len() < most && due.at <= now.max(work[0].at + window)
             };
             match messages.last_mut().filter(has_room) {
                 Some(open) => {

@@ -173,7 +173,7 @@ impl Simulation {
             let listed = user.get("/v1/monitors").await.json()["data"]["monitors"].take();
             let id = listed[outside.pick(MONITORS_MAX)]["id"].as_str();
             let Some(path) = id.map(|id| format!("/v1/monitors/{id}")) else {
-                let options = (outside.pick(3) == 0).then(|| json!({"cooldown": "2h", "confirm": 2}));
+                let options = (outside.pick(5) < 2).then(|| json!({"cooldown": "12h", "confirm": 2}));
                 let target = json!({"platform": "p", "endpoint": "e", "params": {"source": outside.add_source()}});
                 return drop(
                     user.post(
@@ -184,6 +184,8 @@ impl Simulation {
                 );
             };
             let answer = match outside.pick(14) {
+                // There a webhook is left to fail until it is disabled, with retries still pending.
+                0 | 4 if outside.refusal_percent > 90 => user.post(&format!("{path}/webhook/test"), json!({})).await,
                 0 => user.delete(&path).await,
                 1 => user.patch(&path, json!({"status": "paused"})).await,
                 2..4 => user.patch(&path, json!({"status": "active"})).await,

@@ -30,7 +30,7 @@ pub struct Outside {
     pub table: MemoryTable,
     state: Mutex<State>,
     /// On some days receivers are down for long enough to be disabled.
-    refusal_percent: usize,
+    pub refusal_percent: usize,
 }
 
 pub struct State {

@@ -42,7 +42,7 @@ pub struct Run {
     pub unconfirmed: Option<Unconfirmed>,
     /// Its matches were left to a cooldown's summary, which is stored under this run and id.
     pub suppressed: Option<(u64, DeliveryId)>,
-    /// Only if it was suppressed: the titles that the summary will need.
+    /// The titles of a list's first few changes, or of all that the summary will name if it was suppressed.
     pub labels: Labels,
 }
 

@@ -5,6 +5,7 @@ use watchbell_domain::time::Timestamp;
 
 use super::{Cause, Outcome, Runner};
 use crate::Result;
+use crate::billing::Payer;
 use crate::records::lease::{INTERRUPTIONS_MAX, Lease};
 use crate::records::monitor::{Definition, State};
 use crate::store::{Stored, Write, keys};
@@ -14,6 +15,7 @@ pub(super) struct Claim {
     pub started_at: Timestamp,
     pub definition: Definition,
     pub state: Stored<State>,
+    pub payer: Payer,
 }
 
 pub(super) enum Claimed {
@@ -30,17 +32,19 @@ impl Runner {
             return Ok(Claimed::No(Outcome::Nothing));
         }
         let Some(lease) = Lease::take(state.lease, &self.context) else { return Ok(Claimed::No(Outcome::Busy)) };
-        if lease.interruptions > 0 && matches!(cause, Cause::Schedule { alone: false, .. }) {
+        if lease.interruptions > 0 && matches!(cause, Cause::Schedule { member, .. } if !member.company.is_one) {
             return Ok(Claimed::No(Outcome::WantsToBeAlone));
         }
         if lease.interruptions == INTERRUPTIONS_MAX - 1 && !may_try_last {
             return Ok(Claimed::LastTry);
         }
+        // Before the write, while the runs of a message are still in step and can share the read.
+        let payer = Payer::read(&self.context, &definition.account, &definition.key).await?;
         state.lease = Some(lease);
         let mut write = Write::new(&self.context);
         write.save(&mut state);
         write.commit().await?;
-        Ok(Claimed::Yes(Box::new(Claim { lease, started_at: self.context.now(), definition, state })))
+        Ok(Claimed::Yes(Box::new(Claim { lease, started_at: self.context.now(), definition, state, payer })))
     }
 
     /// A read of several items is not atomic, so a state can come with the definition from before an edit. The state

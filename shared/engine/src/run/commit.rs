@@ -8,7 +8,7 @@ use watchbell_domain::snapshot::Snapshot;
 
 use super::claim::Claim;
 use super::fetch::Fetched;
-
+use super::judge::LABELS_MAX;
 use super::{Cause, Committed, Outcome, Runner};
 use crate::billing::Payer;
 use crate::ports::table::CounterChange;
@@ -39,19 +39,13 @@ pub(super) struct Draft<'a> {
 impl Runner {
     /// After a conflict the monitor is read again and the same answer is judged afresh, so an edit made meanwhile is
     /// respected and the source is not called twice.
-    pub(super) async fn commit(
-        &self,
-        mut claim: Claim,
-        mut payer: Payer,
-        mut fetched: Fetched,
-        cause: Cause<'_>,
-    ) -> Result<Outcome> {
+    pub(super) async fn commit(&self, mut claim: Claim, mut fetched: Fetched, cause: Cause<'_>) -> Result<Outcome> {
         for _ in 0..COMMIT_TRIES_MAX {
-            match self.try_commit(&claim, &payer, &fetched, cause).await {
-                Err(error) if error.is_conflict_on(&keys::ledger(&payer.account.id)) => {
-                    payer = Payer::read(&self.context, &payer.account.id, &payer.key.id).await?;
+            match self.try_commit(&claim, &fetched, cause).await {
+                Err(error) if error.is_conflict_on(&keys::ledger(&claim.payer.account.id)) => {
+                    claim.payer = claim.payer.read_again(&self.context).await?;
                     if let Fetched::Result(reading) = &fetched
-                        && let Err(shortfall) = payer.afford(reading.credits)
+                        && let Err(shortfall) = claim.payer.afford(reading.credits)
                     {
                         fetched = Fetched::Unpaid(shortfall);
                     }
@@ -67,8 +61,8 @@ impl Runner {
         Err(Error::Contended)
     }
 
-    async fn try_commit(&self, claim: &Claim, payer: &Payer, fetched: &Fetched, cause: Cause<'_>) -> Result<Outcome> {
-        let mut draft = Draft::new(Write::new(&self.context), claim, cause);
+    async fn try_commit(&self, claim: &Claim, fetched: &Fetched, cause: Cause<'_>) -> Result<Outcome> {
+        let (mut draft, payer) = (Draft::new(Write::new(&self.context), claim, cause), &claim.payer);
         let (mut data, mut fetched_at) = (None, None);
         match fetched {
             Fetched::Result(reading) => {
@@ -106,8 +100,8 @@ impl Runner {
         // Last, so that a conflict is blamed on the ledger only when everything else held.
         payer.charge(&mut write, run.credits);
         write.commit().await?;
-        if let (Cause::Schedule { log, .. }, Some(promised)) = (cause, promised) {
-            log.add(promised);
+        if let (Cause::Schedule { member, .. }, Some(promised)) = (cause, promised) {
+            member.company.log.add(promised);
         }
         let unpaid = matches!(fetched, Fetched::Unpaid(_));
         Ok(Outcome::Committed(Box::new(Committed { run, payer: payer.clone(), unpaid, fetched_at })))
@@ -162,7 +156,7 @@ impl<'a> Draft<'a> {
             let event =
                 EventView::new(context.new_id(), event_type, self.run.finished_at, self.definition, &self.state);
             self.run.events.push(event.id.clone());
-            let labels = webhook.chat_format().map(|_| self.labels()).unwrap_or_default();
+            let labels = webhook.chat_format().map(|_| self.labels(LABELS_MAX)).unwrap_or_default();
             self.write.emit(event.about(&self.run, data), labels, self.run.seq, &webhook);
         }
         Ok(())
@@ -205,8 +199,8 @@ impl<'a> Draft<'a> {
         }
         let is_plain_write = run.is_quiet() && !payer.counts(run.credits) && entries.is_empty();
         match cause {
-            Cause::Schedule { log, .. } if is_plain_write && self.state.unlogged.is_none() => {
-                self.state.unlogged = Some(log.promise(context, account, entry));
+            Cause::Schedule { member, .. } if is_plain_write && self.state.unlogged.is_none() => {
+                self.state.unlogged = Some(member.company.log.promise(context, account, entry));
                 Ok(self.state.unlogged.clone())
             }
             _ => {

@@ -12,7 +12,7 @@ use watchbell_domain::time::Timestamp;
 
 use super::claim::Claim;
 use super::{Cause, Runner};
-use crate::billing::{Payer, Shortfall};
+use crate::billing::Shortfall;
 use crate::calls::{INLINE_DEADLINE, too_slow};
 use crate::ports::catalogue::{Answer, Call, FetchError, Revision};
 use crate::ports::clock::within;
@@ -45,6 +45,11 @@ pub(super) struct Reading {
 }
 
 impl Fetched {
+    pub fn is_as_before(&self, claim: &Claim) -> bool {
+        let (Self::Result(reading), Some(seen)) = (self, &claim.state.seen) else { return false };
+        reading.observation.as_ref().is_none_or(|observation| observation.has_hash(seen.hash))
+    }
+
     pub fn interrupted(times: u8) -> Self {
         Self::Failed(Kind::InternalError.because(format!("the run was interrupted {times} times in a row")))
     }
@@ -64,19 +69,19 @@ impl Context {
 }
 
 impl Runner {
-    pub(super) async fn fetch(&self, claim: &Claim, payer: &Payer, cause: Cause<'_>) -> Result<Fetched> {
+    pub(super) async fn fetch(&self, claim: &Claim, cause: Cause<'_>) -> Result<Fetched> {
         let price = self.catalogue.price(&claim.definition.target).await?;
-        if let Err(shortfall) = payer.afford(price.max) {
+        if let Err(shortfall) = claim.payer.afford(price.max) {
             return Ok(Fetched::Unpaid(shortfall));
         }
         let deadline = if matches!(cause, Cause::Manual { .. }) { INLINE_DEADLINE } else { SCHEDULED_DEADLINE };
-        let fetched = within(&*self.context.clock, deadline, self.fetch_until_believed(claim, payer)).await;
+        let fetched = within(&*self.context.clock, deadline, self.fetch_until_believed(claim)).await;
         fetched.unwrap_or_else(|| Ok(Fetched::Failed(too_slow(deadline))))
     }
 
     /// Sources blank out for a moment while they deploy or reindex, so a list that turns empty is asked for twice.
-    async fn fetch_until_believed(&self, claim: &Claim, payer: &Payer) -> Result<Fetched> {
-        let (seen, caller) = (claim.state.seen.as_ref(), payer.account.caller());
+    async fn fetch_until_believed(&self, claim: &Claim) -> Result<Fetched> {
+        let (seen, caller) = (claim.state.seen.as_ref(), claim.payer.account.caller());
         let call = Call {
             target: &claim.definition.target,
             caller: &caller,

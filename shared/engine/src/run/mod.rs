@@ -2,6 +2,7 @@
 
 mod claim;
 mod commit;
+mod company;
 mod fetch;
 mod judge;
 
@@ -14,6 +15,7 @@ use watchbell_domain::id::{MonitorId, RequestId};
 use watchbell_domain::time::Timestamp;
 
 use self::claim::Claimed;
+use self::company::{Company, Member};
 use self::fetch::Fetched;
 use crate::billing::Payer;
 use crate::ports::catalogue::Catalogue;
@@ -22,7 +24,6 @@ use crate::ports::stories::Stories;
 use crate::ports::table::Due;
 use crate::records::history::{Run, Trigger};
 use crate::records::lease::INTERRUPTIONS_MAX;
-use crate::request_log::SharedLog;
 use crate::store::keys::Work;
 use crate::worker::{self, AT_ONCE_MAX};
 use crate::{Context, Error, Result, Worker};
@@ -42,7 +43,7 @@ pub struct Runner {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Cause<'a> {
-    Schedule { due: Timestamp, alone: bool, log: &'a SharedLog },
+    Schedule { due: Timestamp, member: &'a Member<'a> },
     Manual { request: &'a RequestId },
 }
 
@@ -76,9 +77,9 @@ pub(crate) struct Committed {
 #[async_trait]
 impl Worker for Runner {
     async fn handle(&self, message: &Message) -> Result<()> {
-        let (log, alone) = (SharedLog::default(), message.work.len() == 1);
-        let outcome = worker::each(message, &self.slots, |due| Box::pin(self.work(due, alone, &log))).await;
-        log.write(&self.context).await;
+        let company = Company::of(message.work.len());
+        let outcome = worker::each(message, &self.slots, |due| Box::pin(self.work(due, company.member()))).await;
+        company.log.write(&self.context).await;
         outcome
     }
 }
@@ -88,10 +89,10 @@ impl Runner {
         Self { context, catalogue, stories, slots: Semaphore::new(AT_ONCE_MAX), last_try: Mutex::new(()) }
     }
 
-    async fn work(&self, due: &Due, alone: bool, log: &SharedLog) -> Result<()> {
+    async fn work(&self, due: &Due, member: Member<'_>) -> Result<()> {
         let outcome = match Work::at(&due.key) {
-            Work::Run(monitor) => self.run(&monitor, Cause::Schedule { due: due.at, alone, log }).await?,
-            Work::Watch(watch) => self.run_watch(&watch, due.at, alone).await?,
+            Work::Run(monitor) => self.run(&monitor, Cause::Schedule { due: due.at, member: &member }).await?,
+            Work::Watch(watch) => self.run_watch(&watch, due.at, member.company.is_one).await?,
             Work::Summary(monitor) => {
                 return self.context.retrying(|| self.context.sum_up_cooldown(&monitor, due)).await;
             }
@@ -122,12 +123,17 @@ impl Runner {
                 Claimed::No(outcome) => return Ok(outcome),
             }
         };
-        let payer = Payer::read(&self.context, &claim.definition.account, &claim.definition.key).await?;
+
         let fetched = match claim.lease.is_hopeless() {
             true => Fetched::interrupted(INTERRUPTIONS_MAX),
-            false => self.fetch(&claim, &payer, cause).await?,
+            false => self.fetch(&claim, cause).await?,
         };
-        let outcome = self.commit(*claim, payer, fetched, cause).await?;
+        if let Cause::Schedule { member, .. } = cause
+            && fetched.is_as_before(&claim)
+        {
+            member.wait_for_the_rest(&self.context).await;
+        }
+        let outcome = self.commit(*claim, fetched, cause).await?;
         match &outcome {
             Outcome::Committed(committed) => {
                 let Run { seq, trigger, status, credits, cached, error, matched, started_at, finished_at, .. } =
