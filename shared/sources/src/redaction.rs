@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::{Regex, RegexBuilder};
 use serde_json::Value;
+use watchbell_domain::served::Served;
 
 const URL_VALUE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 const BLANK: &str = "[secret]";
@@ -49,6 +50,16 @@ impl Redactor {
 
     pub fn blank(&self, data: &mut Value) {
         self.0.iter().for_each(|secrets| replace(data, secrets));
+    }
+
+    /// Takes the items one at a time, so that a long list is never all parsed at once.
+    pub fn list(&self, items: impl Iterator<Item = Value>) -> Served {
+        let mut list = Served::list(Vec::new());
+        for mut item in items {
+            self.blank(&mut item);
+            list.push(item);
+        }
+        list
     }
 }
 

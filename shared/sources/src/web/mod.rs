@@ -68,10 +68,7 @@ fn reader(format: WebFormat) -> Reader {
             params: vec![],
             check: |_| Ok(()),
             read: |response, _, redactor| {
-                Ok(blanked(
-                    Served::list(feed::read(&response)?.into_iter().map(feed::Entry::into_record).collect()),
-                    redactor,
-                ))
+                Ok(redactor.list(feed::read(&response)?.into_iter().map(feed::Entry::into_record)))
             },
         },
         WebFormat::Page => Reader {
@@ -89,11 +86,6 @@ fn reader(format: WebFormat) -> Reader {
             read: |response, args, redactor| page::Parts::from_args(args)?.read(response, redactor),
         },
     }
-}
-
-fn blanked(mut served: Served, redactor: &Redactor) -> Served {
-    redactor.blank(&mut served.data);
-    served
 }
 
 fn endpoint(format: WebFormat) -> Endpoint {

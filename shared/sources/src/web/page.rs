@@ -10,7 +10,7 @@ use watchbell_domain::served::Served;
 use watchbell_outbound::Response;
 
 use super::offer::Offer;
-use super::{blanked, shown_price};
+use super::shown_price;
 use crate::args::{Args, invalid};
 use crate::html::{self, one_line, selector, text_of};
 use crate::link::{absolute, base_within};
@@ -90,7 +90,11 @@ impl Parts {
         };
         match &self.each {
             Some(each) => self.list(&page, &parts, each, &response.url, redactor),
-            None => self.record(&page, &parts, title).map(|record| blanked(record, redactor)),
+            None => {
+                let mut record = self.record(&page, &parts, title)?;
+                redactor.blank(&mut record.data);
+                Ok(record)
+            }
         }
     }
 
@@ -143,12 +147,7 @@ impl Parts {
                 "offer": {"price": shown.and_then(|shown| shown_price::read(shown, &Offer::default(), page))},
             }))
         };
-        let mut list = Served::list(Vec::new());
-        for mut item in elements.iter().map(item) {
-            redactor.blank(&mut item);
-            list.push(item);
-        }
-        Ok(list)
+        Ok(redactor.list(elements.iter().map(item)))
     }
 }
 
