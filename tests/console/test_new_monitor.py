@@ -25,6 +25,8 @@ def test_a_pasted_list_becomes_a_signed_alert(world, page):
     world.button("Alert on price").click()
     world.field("Moves").select_option(label="down by at least")
     world.field("Amount").fill("5")
+    # Ignoring a field takes its rules away.
+    world.button("Alert on views").click()
     world.button("Ignore views").click()
     world.field("Name").fill("Kettles")
     world.field("Webhook URL").fill(world.hook)

@@ -1,10 +1,14 @@
 //! What a new monitor starts with: a name, an interval, and rules that tell of news and not of noise.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 use crate::field;
 use crate::interval::Interval;
+use crate::lens::Lens;
 use crate::number::Number;
+use crate::options::Options;
 use crate::problem::shorten;
 use crate::rule::{Movement, Rule};
 use crate::served::Served;
@@ -46,12 +50,13 @@ const BOOKKEEPING_WORDS: [&str; 22] = [
     "ms",
 ];
 
-pub fn rules(target: &Target, served: &Served) -> Vec<Rule> {
+pub fn rules(target: &Target, served: &Served, options: &Options) -> Vec<Rule> {
     if served.items().is_some() {
         return vec![Rule::NewItems { min_count: None, remember_days: Some(REMEMBER_DAYS) }];
     }
-    let mut fields = vec![];
-    add_fields(&served.data, "", &mut fields);
+    let (mut record, mut fields) = (Cow::Borrowed(&served.data), vec![]);
+    Lens::of(&[], options).shape.strip(&mut record);
+    add_fields(&record, "", &mut fields);
     fields.retain(|(path, _)| !is_about(path, &BOOKKEEPING_WORDS));
     let paths = |wanted: &dyn Fn(&str, &Value) -> bool| -> Vec<String> {
         let found = fields.iter().filter(|(path, value)| wanted(path, value));

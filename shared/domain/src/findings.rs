@@ -92,11 +92,11 @@ impl Findings {
         let mut notices = vec![];
         let mut add = |kind, message| notices.push(Notice { kind, message });
         for at in &self.field_not_found {
-            let (kind, remedy) = match rules.get(usize::from(*at)) {
-                Some(Rule::TextChange { .. }) => {
-                    ("text or a boolean", "Pick one of the fields that a preview of the target lists")
-                }
-                _ => ("a number", "Pick one of the metrics that this monitor's timeseries route lists"),
+            let is_text = matches!(rules.get(usize::from(*at)), Some(Rule::TextChange { .. }));
+            let kind = if is_text { "text or a boolean" } else { "a number" };
+            let remedy = match options.ignore.iter().any(|path| path == field(at)) {
+                true => "That is because options.ignore leaves it out",
+                false => "Pick one of the fields that a preview of the target lists",
             };
             add(
                 NoticeKind::FieldNotFound,

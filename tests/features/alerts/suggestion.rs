@@ -3,6 +3,7 @@
 use crate::support::*;
 
 on_both!(
+    no_rule_is_suggested_for_an_ignored_field,
     a_suggestion_makes_a_monitor_for_one_fetch_and_one_charge,
     the_body_says_what_a_url_is,
     an_evident_list_is_selected,
@@ -168,4 +169,11 @@ async fn a_suggestion_that_fails_is_free(world: &World) {
     untrusted.post(ROUTE, url.clone()).await.refused(422, "INVALID_PARAMS", &["url"]);
     world.metered(0).await.post(ROUTE, url).await.refused(402, "INSUFFICIENT_CREDITS", &[]);
     assert_eq!(world.source.all_received().len(), fetches);
+}
+
+async fn no_rule_is_suggested_for_an_ignored_field(world: &World) {
+    world.source.set("/doc", json!({"price": 120, "status": "up"}));
+    let body = json!({"url": world.source.url("/doc"), "options": {"ignore": ["price"]}});
+    let suggestion = world.user.post(ROUTE, body).await.data();
+    assert_eq!((each(&suggestion["rules"], "/field"), &suggestion["notices"]), (json!(["status"]), &json!([])));
 }

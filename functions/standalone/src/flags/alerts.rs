@@ -112,6 +112,9 @@ fn movement(text: &str) -> Result<Value, String> {
             json!({"on": "field_change", "field": field.trim(), "op": "changed_by_pct", "value": number(percent)?}),
         );
     }
+    if text.trim_end().ends_with('%') {
+        return Err("a percentage counts in both directions, and is written like price:10%".into());
+    }
     Ok(comparison("field_change", text)?.unwrap_or_else(|| json!({"on": "field_change", "field": text.trim()})))
 }
 

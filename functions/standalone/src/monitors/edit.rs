@@ -53,7 +53,15 @@ pub fn run(remote: &Remote, args: Args) -> Result<()> {
     if args.reset_options || options != json!({}) {
         // The server replaces them whole.
         changes["options"] = if args.reset_options { json!({}) } else { remote.get(&path)?["options"].take() };
-        options.as_object().into_iter().flatten().for_each(|(name, value)| changes["options"][name] = value.clone());
+        for (name, value) in options.as_object().into_iter().flatten() {
+            match (&mut changes["options"][name], value) {
+                (Value::Array(kept), Value::Array(more)) => {
+                    kept.retain(|path| !more.contains(path));
+                    kept.extend(more.iter().cloned());
+                }
+                (option, _) => *option = value.clone(),
+            }
+        }
     }
     if changes == json!({}) {
         return Err(Exit::BadInput.because("nothing to change; `watchbell edit --help` lists what can be"));

@@ -41,7 +41,7 @@ impl Api {
         let Detected { target, answer, title } =
             self.fetch_inline(session, dearest, catalogue.detect(&candidates, &caller)).await?;
         let served = served_by(&answer)?;
-        let rules = rules.unwrap_or_else(|| defaults::rules(&target, served));
+        let rules = rules.unwrap_or_else(|| defaults::rules(&target, served, options));
         let preview = Preview::new(&target, catalogue.price(&target).await?, served, &rules, options);
         let suggestion = Suggestion {
             name: defaults::name(&target, title.as_deref().or(preview.record_title())),

@@ -1,5 +1,8 @@
 // Building elements. Text only ever becomes a text node, so nothing that a source says can become markup.
 
+// They would let a source reorder the text around its own.
+const DIRECTION_OVERRIDES = /[\u202a-\u202e\u2066-\u2069]/g;
+
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
@@ -54,5 +57,5 @@ function furnish(element, attributes, children) {
 function nodesOf(child) {
   if (Array.isArray(child)) return child.flatMap(nodesOf);
   if (child === false || child == null) return [];
-  return [child instanceof Node ? child : String(child)];
+  return [child instanceof Node ? child : String(child).replace(DIRECTION_OVERRIDES, "")];
 }

@@ -15,7 +15,11 @@ export function fieldPicker(fields, { rules, ignored }) {
       class: "quiet",
       "aria-label": `Alert on ${path}`,
     });
-    const ignore = button("Ignore", () => ignored.set(path, !ignored.has(path)), {
+    const toggleIgnored = () => {
+      if (!ignored.has(path)) rules.removeFor(path);
+      ignored.set(path, !ignored.has(path));
+    };
+    const ignore = button("Ignore", toggleIgnored, {
       class: "quiet",
       "aria-label": `Ignore ${path}`,
     });

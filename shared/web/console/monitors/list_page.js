@@ -124,6 +124,6 @@ function latestNews({ recent: { last_change: change, unchanged_since: since, err
     ];
   }
   if (failure) return [failure, last_run_at && relativeTime(last_run_at)];
-  if (since) return [h("span", "muted", "No change"), ["Same as ", relativeTime(since)]];
+  if (since) return [h("span", "muted", "No change"), ["Unchanged since ", relativeTime(since)]];
   return [h("span", "muted", last_run_at ? "Its history cannot be read" : "Not checked yet"), null];
 }

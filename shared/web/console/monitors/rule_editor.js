@@ -11,8 +11,8 @@ const RULES_MAX = 10;
 export function ruleEditor(rules) {
   const [numbers, texts] = [h("datalist", { id: uniqueId() }), h("datalist", { id: uniqueId() })];
   const list = h("ul", "rules");
-  /** @type {Set<ReturnType<typeof ruleRow>>} */
-  const rows = new Set();
+  /** @type {Map<ReturnType<typeof ruleRow>, HTMLElement>} */
+  const rows = new Map();
   const addButton = button([icon("plus"), "Add a rule"], () => add({ on: "threshold" }), "quiet");
   const none = h("p", "muted", "Without a rule, any change is an alert.");
   const node = h("fieldset", "stack tight", h("legend", {}, "Alert when"), list, none, addButton, numbers, texts);
@@ -37,7 +37,7 @@ export function ruleEditor(rules) {
       button(icon("close"), remove, { class: "quiet", "aria-label": "Remove this rule" }),
       row.details,
     );
-    rows.add(row);
+    rows.set(row, entry);
     list.append(entry);
     return row;
   };
@@ -45,6 +45,11 @@ export function ruleEditor(rules) {
   const add = (rule) => {
     if (rows.size >= RULES_MAX) throw new Error(`A monitor can have ${RULES_MAX} rules. Remove one first.`);
     append(rule).kind.focus();
+    edited();
+  };
+  /** @param {string} path */
+  const removeFor = (path) => {
+    for (const [row, entry] of rows) if (row.read().field === path && rows.delete(row)) entry.remove();
     edited();
   };
   /** @param {Field[]} fields */
@@ -57,5 +62,5 @@ export function ruleEditor(rules) {
 
   rules.forEach(append);
   edited();
-  return { node, add, offer, read: () => [...rows].map((row) => row.read()) };
+  return { node, add, offer, removeFor, read: () => [...rows.keys()].map((row) => row.read()) };
 }

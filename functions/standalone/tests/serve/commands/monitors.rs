@@ -80,6 +80,10 @@ fn flags_become_rules_and_options() {
     let edited = desk.json(&["edit", "shelf", "--moves", "price", "--ignore", "state", "--rank", "-i", "15m"]);
     assert_eq!(edited["options"], json!({"ignore": ["state"], "rank": true, "confirm": 2}));
     assert_eq!((&edited["rules"][0]["on"], &edited["interval"]), (&json!("field_change"), &json!("15m")));
+    let ignoring_more = desk.json(&["edit", "shelf", "--ignore", "views", "--ignore", "state"]);
+    assert_eq!(ignoring_more["options"]["ignore"], json!(["views", "state"]));
+    assert_eq!(desk.json(&["edit", "shelf", "--ignore", "at"])["options"]["ignore"], json!(["views", "state", "at"]));
+    desk.run(&["edit", "shelf", "--moves", "price<=-10%"]).fails(2, &["price:10%"]);
     assert_eq!(desk.json(&["edit", "shelf", "--reset-options"]).get("options"), None);
     desk.run(&["edit", "shelf"]).fails(2, &["nothing to change"]);
 }
