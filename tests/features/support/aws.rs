@@ -1,15 +1,11 @@
-//! What the real AWS SDK talks to in tests, without a socket: dynoxide for DynamoDB, and a few lines for the rest.
+//! The stand-in for AWS in tests and benchmarks: dynoxide for DynamoDB, and a few lines for the rest.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use aws_sdk_dynamodb::config::{Credentials, Region, SharedCredentialsProvider, StalledStreamProtectionConfig};
-use aws_smithy_runtime_api::client::http::{HttpConnector, HttpConnectorFuture, SharedHttpConnector, http_client_fn};
-use aws_smithy_runtime_api::client::orchestrator::{HttpRequest, HttpResponse};
 use dynoxide::Database;
 use serde_json::{Value, json};
-use watchbell_aws::SdkConfig;
 use watchbell_domain::time::Timestamp;
 use watchbell_engine::ports::clock::Clock;
 
@@ -33,6 +29,7 @@ pub struct AwsState {
     pub planted: VecDeque<Planted>,
     /// Every operation, with its request.
     pub calls: Vec<(String, Value)>,
+    pub read_units: f64,
     pub write_units: f64,
     sent: usize,
 }
@@ -58,20 +55,6 @@ impl Aws {
         Self { database, clock, state: Arc::default() }
     }
 
-    /// Built by hand, so that nothing is read from the environment or asked of a metadata service.
-    pub fn config(&self) -> SdkConfig {
-        let connector = SharedHttpConnector::new(self.clone());
-        SdkConfig::builder()
-            .behavior_version(aws_config::BehaviorVersion::latest())
-            .region(Region::new("us-east-1"))
-            .endpoint_url("http://127.0.0.1:1")
-            .credentials_provider(SharedCredentialsProvider::new(Credentials::new("test", "test", None, None, "tests")))
-            .retry_config(aws_config::retry::RetryConfig::standard().with_initial_backoff(Duration::ZERO))
-            .stalled_stream_protection(StalledStreamProtectionConfig::disabled())
-            .http_client(http_client_fn(move |_, _| connector.clone()))
-            .build()
-    }
-
     pub fn plant(&self, operation: &'static str, applied: bool, status: u16, body: Value) {
         self.state.lock().unwrap().planted.push_back(Planted { operation, applied, status, body });
     }
@@ -87,7 +70,7 @@ impl Aws {
             .collect()
     }
 
-    fn answer(&self, operation: &str, request: Value) -> (u16, Value) {
+    pub fn answer(&self, operation: &str, request: Value) -> (u16, Value) {
         let mut state = self.state.lock().unwrap();
         state.calls.push((operation.into(), request.clone()));
         match state.planted.pop_front_if(|planted| planted.operation == operation) {
@@ -110,8 +93,8 @@ impl Aws {
             }};
         }
         let output = match operation {
-            "BatchGetItem" => return (200, dynamo!(batch_get_item)),
-            "Query" => return (200, dynamo!(query)),
+            "BatchGetItem" => dynamo!(batch_get_item),
+            "Query" => dynamo!(query),
             "PutItem" => dynamo!(put_item),
             "DeleteItem" => dynamo!(delete_item),
             "TransactWriteItems" => dynamo!(transact_write_items),
@@ -129,7 +112,11 @@ impl Aws {
         };
         let units =
             ["/ConsumedCapacity/CapacityUnits", "/ConsumedCapacity/0/CapacityUnits"].map(|at| output.pointer(at));
-        state.write_units += units.into_iter().flatten().filter_map(Value::as_f64).sum::<f64>();
+        let units = units.into_iter().flatten().filter_map(Value::as_f64).sum::<f64>();
+        match operation {
+            "BatchGetItem" | "Query" => state.read_units += units,
+            _ => state.write_units += units,
+        }
         (200, output)
     }
 
@@ -145,24 +132,5 @@ impl Aws {
             state.messages.insert((self.clock.now() + Duration::from_secs(delay), state.sent), (queue, body));
         }
         json!({"Successful": [], "Failed": []})
-    }
-}
-
-impl std::fmt::Debug for Aws {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Aws")
-    }
-}
-
-impl HttpConnector for Aws {
-    fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
-        let aws = self.clone();
-        HttpConnectorFuture::new(async move {
-            tokio::task::yield_now().await; // Lets concurrent callers interleave, as a network would.
-            let operation = request.headers().get("x-amz-target").unwrap().rsplit('.').next().unwrap();
-            let (status, body) =
-                aws.answer(operation, serde_json::from_slice(request.body().bytes().unwrap()).unwrap());
-            Ok(HttpResponse::new(status.try_into().unwrap(), body.to_string().into()))
-        })
     }
 }

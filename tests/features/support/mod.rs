@@ -1,6 +1,7 @@
 //! The whole product in one process, on a clock that tests move, with loopback servers for sources and receivers.
 
 pub mod aws;
+mod aws_sdk;
 pub mod client;
 pub mod clock;
 pub mod memory_table;
