@@ -25,4 +25,9 @@ export default [
       ],
     },
   },
+  {
+    files: ["tests/bench/node/*"],
+    languageOptions: { globals: globals.node },
+    rules: { "no-restricted-syntax": "off" },
+  },
 ];

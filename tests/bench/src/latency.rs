@@ -1,18 +1,14 @@
-//! How long each route takes, one request at a time.
+//! How long the routes over a long history take, one request at a time.
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use rand::SeedableRng;
-use rand::rngs::StdRng;
-use rand::seq::SliceRandom;
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::peer::Peer;
 use crate::server::{Server, ms};
 
-const STORED: u64 = 100_000;
 const SAMPLES: usize = 300;
 
 pub struct Timer<'a> {
@@ -58,41 +54,6 @@ impl<'a> Timer<'a> {
 pub fn percentile(times: &mut [Duration], percent: usize) -> f64 {
     times.sort();
     ms(times[(times.len() - 1) * percent / 100])
-}
-
-pub async fn routes(binary: &str, peer: &Peer) -> Result<()> {
-    let server = Server::start(binary, peer)?;
-    let mut monitors = server.create(peer, "record", STORED - SAMPLES as u64).await?;
-    monitors.shuffle(&mut StdRng::seed_from_u64(1));
-    let timer = Timer::start("route, with 100,000 monitors stored", &server, peer).await?;
-    let creates = (0..SAMPLES as u64).map(|number| ("/v1/monitors".into(), peer.monitor("record", number)));
-    timer.time("/v1/monitors", Method::POST, creates).await?;
-    server.wait_until_quiet().await?;
-
-    let direct = format!("/v1/web/json?url={}", peer.url("record", 0));
-    for path in [
-        "/health",
-        "/v1/monitors",
-        "/v1/requests",
-        "/v1/platforms",
-        "/openapi.json",
-        "/admin/accounts",
-        &direct,
-        "/account",
-    ] {
-        let (label, samples) = (path.split('?').next().unwrap_or(path), if path == "/account" { 30 } else { SAMPLES });
-        timer.time(label, Method::GET, std::iter::repeat_n((path.into(), Value::Null), samples)).await?;
-    }
-    let of_one = ["", "/runs", "/timeseries?metric=count_1", "/export"].map(|tail| (Method::GET, tail, Value::Null));
-    let actions = ["/run", "/webhook/test", "/webhook/rotate"].map(|tail| (Method::POST, tail, Value::Null));
-    let edits = [(Method::PATCH, "", json!({"name": "renamed"})), (Method::DELETE, "", Value::Null)];
-    // Each request goes to a monitor that nothing has touched since it was made.
-    for ((method, tail, body), paths) in of_one.into_iter().chain(actions).chain(edits).zip(monitors.chunks(SAMPLES)) {
-        let requests = paths.iter().map(|path| (format!("{path}{tail}"), body.clone()));
-        timer.time(&format!("/v1/monitors/{{id}}{tail}"), method, requests).await?;
-    }
-    println!("\nPeak memory: {} MiB", server.peak_memory_mib()?);
-    Ok(())
 }
 
 pub async fn history(binary: &str, peer: &Peer) -> Result<()> {

@@ -1,13 +1,23 @@
 //! Measures the real binary on loopback. Each figure comes with a reference from the same run, to compare across machines.
 
+#[allow(dead_code, clippy::unwrap_used, reason = "it is shared with the tests")]
+#[path = "../../features/support/aws.rs"]
+mod aws;
+mod delivery;
 mod headlines;
+mod lambda;
 mod latency;
 mod news;
+mod others;
 mod peer;
 mod runs;
+mod scale;
 mod server;
 mod sources;
+mod stage;
+mod tls;
 mod watches;
+mod wide;
 
 use anyhow::{Context, Result};
 
@@ -32,14 +42,23 @@ async fn main() -> Result<()> {
     if wanted("watches") {
         watches::due_together(&binary, &peer).await?;
     }
-    if wanted("runs") {
-        runs::cpu_per_run(&binary, &peer).await?;
+    if wanted("runs") || wanted("peers") {
+        runs::cpu_per_run(&binary, &peer, wanted("peers")).await?;
+    }
+    if wanted("scale") {
+        scale::one_core(&binary, &peer).await?;
+    }
+    if wanted("delivery") {
+        delivery::changed_runs(&binary, &peer).await?;
+    }
+    if wanted("lambda") {
+        lambda::cold_starts(&peer).await?;
     }
     if wanted("idle") {
         runs::idle(&binary, &peer).await?;
     }
-    if wanted("routes") {
-        latency::routes(&binary, &peer).await?;
+    if wanted("wide") {
+        wide::everything(&binary, &peer).await?;
     }
     if wanted("history") {
         latency::history(&binary, &peer).await?;

@@ -44,7 +44,7 @@ impl Clock for MovedClock {
 
 pub async fn week(binary: &str, peer: &Peer) -> Result<()> {
     let mut server = Server::start(binary, peer)?;
-    server.stop()?;
+    server.stop();
     let end = SystemClock.now() + MINUTE * 3;
     let (clock, folder) = (Arc::new(MovedClock((end - DAY * 7).millis().into())), server.folder().to_owned());
     let table = Arc::new(SqliteTable::open(&folder.join("watchbell.db"), clock.clone())?);

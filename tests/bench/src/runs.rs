@@ -1,22 +1,25 @@
 //! CPU per scheduled run, for the whole process, and the cost of doing nothing.
 
-use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use sha2::{Digest, Sha256};
 
-use crate::peer::Peer;
+use crate::others;
+use crate::peer::{Pace, Peer};
 use crate::server::{Server, ms, thread_cpu};
 
-const PASSES: u64 = 3;
+pub const PASSES: u64 = 3;
 /// Each pass is spread over this long, so that runs do not all share a few syncs.
 const SPREAD: Duration = Duration::from_secs(5);
 
-pub async fn cpu_per_run(binary: &str, peer: &Peer) -> Result<()> {
-    println!(
-        "\n| scheduled runs, a tenth changed and delivered | CPU-ms a run | × bare fetch | peak MiB |\n| --- | --- | --- | --- |"
-    );
+pub struct Cost {
+    pub cpu_ms: f64,
+    pub peak_mib: u64,
+}
+
+pub async fn cpu_per_run(binary: &str, peer: &Peer, with_others: bool) -> Result<()> {
+    println!("\n| a tenth changed and delivered | CPU-ms a check | peak MiB | reference |\n| --- | --- | --- | --- |");
     let workloads = [
         ("1,000 records of 2 KB", "record", 1_000),
         ("10,000 records of 2 KB", "record", 10_000),
@@ -26,24 +29,31 @@ pub async fn cpu_per_run(binary: &str, peer: &Peer) -> Result<()> {
     ];
     for (label, kind, count) in workloads {
         let mut server = Server::start(binary, peer)?;
-        server.create(peer, kind, count).await?;
-        let (mut cpu, mut peak) = (Duration::ZERO, 0);
-        for _ in 0..PASSES {
-            let counts = &peer.counts;
-            counts.pass.fetch_add(1, SeqCst);
-            counts.fetches.store(0, SeqCst);
-            counts.webhooks.store(0, SeqCst);
-            server.restart_with_all_due(SPREAD)?;
-            tokio::time::sleep(SPREAD).await;
-            server.wait_until_quiet().await?;
-            let done = (counts.fetches.load(SeqCst), counts.webhooks.load(SeqCst));
-            ensure!(done == (count, count / 10), "expected {count} fetches and a tenth as many webhooks, got {done:?}");
-            (cpu, peak) = (cpu + server.cpu()?, peak.max(server.peak_memory_mib()?));
+        let paths = server.create(peer, kind, count).await?;
+        let ours = cost_of_passes(&mut server, peer, &paths, count / 10).await?;
+        let times_bare = ours.cpu_ms / bare_fetch_ms(&server, peer, kind).await?;
+        println!("| {label} | {:.3} | {} | {times_bare:.1} × a bare fetch |", ours.cpu_ms, ours.peak_mib);
+        if with_others && count == 1_000 && !kind.starts_with("restless-") {
+            let urlwatch = others::urlwatch(peer, kind, count).await?;
+            let changedetection = others::changedetection(peer, kind, count).await?;
+            for (name, Cost { cpu_ms, peak_mib }) in [("urlwatch", urlwatch), ("changedetection.io", changedetection)] {
+                println!("| … {name} | {cpu_ms:.1} | {peak_mib} | {:.1} × Watchbell |", cpu_ms / ours.cpu_ms);
+            }
         }
-        let per_run = ms(cpu) / (PASSES * count) as f64;
-        println!("| {label} | {per_run:.3} | {:.1} | {peak} |", per_run / bare_fetch_ms(&server, peer, kind).await?);
     }
     Ok(())
+}
+
+/// Fails unless each pass makes one fetch for each monitor, and this many webhooks.
+pub async fn cost_of_passes(server: &mut Server, peer: &Peer, paths: &[String], webhooks: u64) -> Result<Cost> {
+    let (mut cpu, mut peak_mib, count) = (Duration::ZERO, 0, paths.len() as u64);
+    for _ in 0..PASSES {
+        peer.begin_pass(Pace::Prompt);
+        server.pass(paths, SPREAD).await?;
+        peer.expect(count, webhooks)?;
+        (cpu, peak_mib) = (cpu + server.cpu()?, peak_mib.max(server.peak_memory_mib()?));
+    }
+    Ok(Cost { cpu_ms: ms(cpu) / (PASSES * count) as f64, peak_mib })
 }
 
 /// The reference: fetch, parse and hash one document, and store nothing.
