@@ -11,6 +11,7 @@ on_both!(
     a_new_interval_counts_from_the_last_due_time,
     the_sweep_recovers_lost_messages,
     a_scheduled_run_waits_for_a_manual_one,
+    a_hanging_source_holds_only_unchanged_runs_and_for_a_second_at_most,
     the_first_success_is_the_baseline,
     a_run_that_is_always_interrupted_ends_as_failed,
     work_is_put_off_while_the_machine_is_offline,
@@ -95,6 +96,26 @@ async fn a_scheduled_run_waits_for_a_manual_one(world: &World) {
     });
     world.settle().await;
     assert_eq!(each(&monitor.runs().await, "/trigger"), json!(["manual", "schedule"]));
+}
+
+async fn a_hanging_source_holds_only_unchanged_runs_and_for_a_second_at_most(world: &World) {
+    let new = async || world.monitor(json!({"n": 1}), json!({})).await;
+    let (hanging, unchanged, changed) = (new().await, new().await, new().await);
+    hanging.serve(Reply::status(500).held());
+    changed.serve(json!({"n": 2}));
+    world.clock.skip(DAY);
+    world.tick().await;
+    tokio::join!(world.settle(), async {
+        world.source.wait_for(&hanging.path, 2).await;
+        while unchanged.runs().await.len() + changed.runs().await.len() < 4 {
+            tokio::task::yield_now().await;
+        }
+        assert_eq!(*world.clock.pauses.lock().unwrap(), [Duration::from_secs(1)]);
+        hanging.serve(json!({"n": 1}));
+        world.source.release();
+    });
+    assert_eq!(unchanged.statuses().await, json!(["baseline", "unchanged"]));
+    assert_eq!(changed.events().len(), 1);
 }
 
 async fn the_first_success_is_the_baseline(world: &World) {
