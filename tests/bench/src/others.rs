@@ -27,7 +27,9 @@ pub async fn urlwatch(peer: &Peer, kind: &str, count: u64) -> Result<Cost> {
     let folder = TempDir::new()?;
     let jobs = Vec::from_iter((0..count).map(|number| format!("url: {}\n", peer.url(kind, number))));
     fs::write(folder.path().join("urls.yaml"), jobs.join("---\n"))?;
-    let slack = json!({"enabled": true, "webhook_url": format!("{}/hook/0", peer.origin)});
+    // Long enough that it sends a list's diff in one request.
+    let slack =
+        json!({"enabled": true, "webhook_url": format!("{}/hook/0", peer.origin), "max_message_length": 1_000_000});
     let report = json!({"stdout": {"enabled": false}, "text": {"separate": true}, "slack": slack});
     fs::write(folder.path().join("config.yaml"), json!({"display": {"new": false}, "report": report}).to_string())?;
 
