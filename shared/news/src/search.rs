@@ -38,7 +38,8 @@ pub async fn search(segments: &Segments, relevant: &[Segment], query: &StoryQuer
     let floors = &floors;
     let narrow =
         |segment| async move { Candidates::within(segments, segment, window).await?.meeting(query, floors).await };
-    let mut narrowed = stream::iter(Vec::from_iter(in_window().map(narrow))).buffered(DOWNLOADS_AT_ONCE);
+    let scan = segments.in_scan_order(in_window().map(narrow).collect());
+    let mut narrowed = stream::iter(scan).buffered(DOWNLOADS_AT_ONCE);
     let (mut best, mut supplied) = (HashMap::<StoryId, (u64, Found)>::default(), None);
     let (mut articles, mut holders) = (0, [0_u32; TERMS_MAX]);
     while let Some(candidates) = narrowed.next().await {
@@ -53,7 +54,7 @@ pub async fn search(segments: &Segments, relevant: &[Segment], query: &StoryQuer
         for &(row, found) in left {
             let matched = (segment.first + u64::from(row), found);
             let kept = best.entry(rows.stories[row as usize]).or_insert(matched);
-            if matched.1.strength() >= kept.1.strength() {
+            if (found.strength(), matched.0) > (kept.1.strength(), kept.0) {
                 *kept = matched;
             }
         }

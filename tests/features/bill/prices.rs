@@ -8,7 +8,7 @@ pub const TICK_SECONDS: f64 = 0.1;
 /// Lambda's own three lines for an invocation.
 const INVOCATION_LOG_BYTES: f64 = 350.0;
 /// The benchmark's `lambda` section reports the line. CloudWatch counts 26 bytes more.
-pub const RUN_LOG_BYTES: f64 = 200.0;
+pub const RUN_LOG_BYTES: f64 = 205.0;
 pub const MINUTES_A_MONTH: f64 = 30.0 * 24.0 * 60.0;
 /// Five pollers on each of two queues, each waiting 20 s.
 const IDLE_POLLS_A_MINUTE: f64 = 5.0 * 2.0 * 3.0;

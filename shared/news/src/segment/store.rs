@@ -1,6 +1,7 @@
 //! Segments in the object store, and a bounded cache of their unpacked parts.
 
 use std::any::Any;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
@@ -42,6 +43,7 @@ pub struct Segments {
     open: Objects,
     objects: OnceCell<Arc<dyn ObjectStore>>,
     cache: LazyLock<Cache<(Name, Part), Slot>>,
+    scans_backwards: AtomicBool,
 }
 
 impl Segments {
@@ -50,7 +52,16 @@ impl Segments {
             let cache = Cache::builder().eviction_policy(EvictionPolicy::lru()).max_capacity(CACHE_BYTES);
             cache.weigher(|_, (weight, _): &Slot| weight.saturating_add(300)).build()
         });
-        Self { open, objects: OnceCell::new(), cache }
+        Self { open, objects: OnceCell::new(), cache, scans_backwards: AtomicBool::new(false) }
+    }
+
+    /// Each scan starts where the last ended. Otherwise one that outgrows the cache evicts every part before it is
+    /// wanted again.
+    pub fn in_scan_order<T>(&self, mut oldest_first: Vec<T>) -> Vec<T> {
+        if self.scans_backwards.fetch_not(Ordering::Relaxed) {
+            oldest_first.reverse();
+        }
+        oldest_first
     }
 
     /// A part, from the cache if it is there.
