@@ -22,10 +22,12 @@ const CHANGEDETECTION_SETTINGS: [(&str, &str); 5] = [
     ("LOGGER_LEVEL", "WARNING"),
 ];
 
-/// It is one process for each pass, as cron runs it.
-pub async fn urlwatch(peer: &Peer, kind: &str, count: u64) -> Result<Cost> {
+/// It is one process for each pass, as cron runs it. Without `filters` it compares bytes, and its diff of JSON is one line.
+pub async fn urlwatch(peer: &Peer, kind: &str, count: u64, filters: &[&str]) -> Result<Cost> {
     let folder = TempDir::new()?;
-    let jobs = Vec::from_iter((0..count).map(|number| format!("url: {}\n", peer.url(kind, number))));
+    let jobs = Vec::from_iter(
+        (0..count).map(|number| format!("{}\n", json!({"url": peer.url(kind, number), "filter": filters}))),
+    );
     fs::write(folder.path().join("urls.yaml"), jobs.join("---\n"))?;
     // Long enough that it sends a list's diff in one request.
     let slack =

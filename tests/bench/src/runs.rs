@@ -34,9 +34,11 @@ pub async fn cpu_per_run(binary: &str, peer: &Peer, with_others: bool) -> Result
         let times_bare = ours.cpu_ms / bare_fetch_ms(&server, peer, kind).await?;
         println!("| {label} | {:.3} | {} | {times_bare:.1} × a bare fetch |", ours.cpu_ms, ours.peak_mib);
         if with_others && count == 1_000 && !kind.starts_with("restless-") {
-            let urlwatch = others::urlwatch(peer, kind, count).await?;
-            let changedetection = others::changedetection(peer, kind, count).await?;
-            for (name, Cost { cpu_ms, peak_mib }) in [("urlwatch", urlwatch), ("changedetection.io", changedetection)] {
+            for (name, Cost { cpu_ms, peak_mib }) in [
+                ("urlwatch", others::urlwatch(peer, kind, count, &[]).await?),
+                ("urlwatch with format-json", others::urlwatch(peer, kind, count, &["format-json"]).await?),
+                ("changedetection.io", others::changedetection(peer, kind, count).await?),
+            ] {
                 println!("| … {name} | {cpu_ms:.1} | {peak_mib} | {:.1} × Watchbell |", cpu_ms / ours.cpu_ms);
             }
         }
