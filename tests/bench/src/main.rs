@@ -1,7 +1,7 @@
 //! Measures the real binary on loopback. Each figure comes with a reference from the same run, to compare across machines.
 
+// A link and not a `#[path]`, so that `cargo package` takes the file along.
 #[allow(dead_code, clippy::unwrap_used, reason = "it is shared with the tests")]
-#[path = "../../features/support/aws.rs"]
 mod aws;
 mod delivery;
 mod headlines;
