@@ -10,7 +10,7 @@ use crate::peer::{Pace, Peer};
 use crate::server::{Server, ms, thread_cpu};
 
 pub const PASSES: u64 = 3;
-/// Each pass is spread over this long, so that runs do not all share a few syncs.
+/// A pass falls due within this long. Its runs come in full messages, as the other monitors' come all at once.
 const SPREAD: Duration = Duration::from_secs(5);
 
 pub struct Cost {

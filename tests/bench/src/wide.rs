@@ -104,13 +104,11 @@ async fn check_coverage(binary: &str, stage: &Stage<'_>, cases: &[&str]) -> Resu
     let tools = stage.server.json(&Method::POST, "/mcp", &rpc("tools/list", json!({}))).await?;
     let tools = tools["result"]["tools"].as_array().context("no tools")?;
     wanted.extend(tools.iter().filter_map(|tool| Some(format!("tool {}", tool["name"].as_str()?))));
-    let help = String::from_utf8(Command::new(binary).arg("--help").output()?.stdout)?;
-    let commands =
-        help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
-    wanted.extend(commands.filter(|name| !["serve", "help"].contains(name)).map(|name| format!("$ {name}")));
+    wanted.extend(commands(binary, "$")?);
 
     let covers = |case: &str, wanted: &str| {
-        let head = Vec::from_iter(case.split([' ', '?']).take(2).flat_map(|word| word.split('/')));
+        let words = wanted.split(' ').count();
+        let head = Vec::from_iter(case.split([' ', '?']).take(words).flat_map(|word| word.split('/')));
         let parts = Vec::from_iter(wanted.split([' ', '/']));
         head.len() == parts.len()
             && head.iter().zip(parts).all(|(part, wanted)| *part == wanted || wanted.starts_with('{'))
@@ -118,4 +116,16 @@ async fn check_coverage(binary: &str, stage: &Stage<'_>, cases: &[&str]) -> Resu
     wanted.retain(|wanted| !cases.iter().any(|case| covers(case, wanted)));
     ensure!(wanted.is_empty(), "wide_cases.txt has no case for {wanted:?}");
     Ok(())
+}
+
+/// Every command under `line`, which starts with `$`, that has none under it.
+fn commands(binary: &str, line: &str) -> Result<Vec<String>> {
+    let help = String::from_utf8(Command::new(binary).args(line.split(' ').skip(1)).arg("--help").output()?.stdout)?;
+    let names =
+        help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
+    let mut found = vec![];
+    for name in names.filter(|name| !["serve", "help"].contains(name)) {
+        found.extend(commands(binary, &format!("{line} {name}"))?);
+    }
+    Ok(if found.is_empty() { vec![line.into()] } else { found })
 }
