@@ -39,7 +39,7 @@ Parameters:
     MinValue: 2
     MaxValue: 1000
     Default: 3
-    Description: Runner invocations at once. Each works up to 20 runs
+    Description: Runner invocations at once. Each works up to 50 runs
   DelivererConcurrency:
     Type: Number
     MinValue: 2
@@ -306,7 +306,7 @@ Resources:
           Type: SQS
           Properties:
             Queue: !GetAtt RunsQueue.Arn
-            # A message already holds up to 20 runs, and one that was interrupted must come back alone.
+            # A message already holds up to 50 runs, and one that was interrupted must come back alone.
             BatchSize: 1
             FunctionResponseTypes: [ReportBatchItemFailures]
             ScalingConfig: {MaximumConcurrency: !Ref RunnerConcurrency}

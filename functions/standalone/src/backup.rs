@@ -79,9 +79,9 @@ pub fn run(Args { destination, data, json }: Args) -> Result<()> {
             &json!({"folder": shown.to_string(), "database_bytes": bytes, "segments": segments}).to_string(),
         ),
         false => terminal::say(format!(
-            "Copied the database ({:.1} MB), news segments ({segments}) and credentials to {shown}\n\
+            "Copied the database ({}), news segments ({segments}) and credentials to {shown}\n\
              It holds secrets. To restore it: watchbell serve --data {shown}",
-            bytes as f64 / 1e6
+            indicatif::DecimalBytes(bytes)
         )),
     }
 }

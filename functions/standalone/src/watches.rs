@@ -122,6 +122,7 @@ fn described(watch: &Value) -> String {
     let field = |name: &str| text(&watch[name]);
     let unless_zero = |name: &str| if watch[name] == 0 { String::new() } else { format!("{} in a row", watch[name]) };
     let too_broad = (watch["truncated"] == true).then(|| ("Notice", "The last run found over 100 stories.".into()));
+    let secret = if watch["webhook_url"].is_null() { &Value::Null } else { &watch["webhook_secret"] };
     let rows = [
         ("Watch", field("id")),
         ("Label", field("label")),
@@ -130,7 +131,7 @@ fn described(watch: &Value) -> String {
         ("Every", format!("{}m", watch["interval_minutes"])),
         ("Alerts on", format!("{}, from {} outlets", field("notify_on"), watch["minimum_outlets"])),
         ("Webhook", field("webhook_url")),
-        words::signing_secret(&watch["webhook_secret"], &watch["webhook_format"]),
+        words::signing_secret(secret, &watch["webhook_format"]),
         ("Last run", when(&watch["last_run_at"])),
         ("Next run", when(&watch["next_run_at"])),
         ("Undelivered", unless_zero("consecutive_failures")),

@@ -36,7 +36,7 @@ pub fn successful(response: Response) -> Result<Response, Problem> {
 
 /// Also for what only the operator's credentials can see, which must look like what does not exist.
 pub fn not_found() -> Problem {
-    Kind::NotFound.because("the source has no such record, or it is not public")
+    Kind::NotFound.because("the source has no such page or record, or keeps it private")
 }
 
 pub fn upstream_error(cause: impl Into<String>) -> Problem {

@@ -31,9 +31,9 @@ fn a_pasted_url_becomes_a_monitor_that_can_be_run_listed_paused_and_removed() {
     assert_eq!((&rows[0]["seq"], &rows[1]), (&json!(4), &Value::Null));
 
     desk.withdraw("/jobs");
-    desk.run(&["run", "jobs"]).fails(7, &["run 5 failed", "no such record"]);
-    desk.run(&["list"]).says(&["failing", "error: the source has no such record"]);
-    desk.run(&["add", &url]).fails(7, &["no such record"]);
+    desk.run(&["run", "jobs"]).fails(7, &["run 5 failed", "no such page or record"]);
+    desk.run(&["list"]).says(&["failing", "error: the source has no such page or record"]);
+    desk.run(&["add", &url]).fails(7, &["no such page or record"]);
     assert_eq!(desk.json(&["pause", "jobs"])[0]["status"], "paused");
     desk.run(&["resume", "jobs"]).says(&["Resumed", &id]);
 

@@ -57,7 +57,7 @@ fn it_prints_each_new_event_once_also_across_a_restart() {
     desk.server = Server::start_at(&desk.path("data"), desk.server.credential("url"), &settings(&desk.origin));
     desk.sees("count", 3).says(&[]);
     desk.report("Ferry runs aground off Gotland");
-    desk.run(&["watch", "add", "ferry"]).says(&[]);
+    assert!(!desk.run(&["watch", "add", "ferry"]).says(&["Watch"]).contains("Secret"), "it has nothing to sign");
     let events = Vec::from_iter(all.output().lines().map(|line| line.parse::<Value>().unwrap()));
     let seen = Value::from_iter(events.iter().map(|event| event.get("data").unwrap_or(&event["kind"]).clone()));
     assert_eq!(seen, json!([{"value": 2}, {"value": 7}, {"value": 3}, "new_story"]));
